@@ -1,0 +1,1 @@
+"""An OAuth gateway that lets hosted MCP clients reach waveapps-mcp."""

@@ -1,0 +1,1 @@
+"""Pure calculations: variance, forecast and period checks."""

@@ -1,0 +1,1 @@
+"""Wave in a bookkeeper's terms: one module per subject, with its requests."""

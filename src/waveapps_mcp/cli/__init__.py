@@ -1,0 +1,1 @@
+"""The `waveapps-mcp` command."""

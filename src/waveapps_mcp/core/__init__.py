@@ -1,0 +1,1 @@
+"""Money, dates, records, errors, settings and text hygiene."""

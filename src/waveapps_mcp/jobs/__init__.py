@@ -1,0 +1,1 @@
+"""Work of several steps: reconcile, chase, close, explain."""

@@ -1,0 +1,1 @@
+"""A local Wave. It imports nothing from the rest of the package."""

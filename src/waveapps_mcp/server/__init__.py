@@ -1,0 +1,1 @@
+"""MCP: the catalogue on the wire, and its transports."""

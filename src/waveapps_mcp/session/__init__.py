@@ -1,0 +1,1 @@
+"""Stored secrets, browser sign-in and renewal."""

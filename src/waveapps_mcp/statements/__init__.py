@@ -1,0 +1,1 @@
+"""Pure: read a bank file and match it to the books."""

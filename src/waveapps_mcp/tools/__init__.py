@@ -1,0 +1,1 @@
+"""The tools: one thin module per subject, each tool declared once."""
