@@ -45,7 +45,7 @@ def shown(value: Any, currency: str | None = None) -> Any:
 
 def entries(record: Any) -> Json:
     """A record's shown fields, still typed: the starting point for a `view()`."""
-    return {key: getattr(record, name) for name, key in _shown_fields(type(record))}
+    return {key: getattr(record, name) for name, key in _shown_fields(record.__class__)}
 
 
 @cache

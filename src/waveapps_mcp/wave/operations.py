@@ -20,7 +20,7 @@ class Operation:
 
     @property
     def name(self) -> str:
-        return re.findall(r"(?:query|mutation)\s+(\w+)", self.text)[0]
+        return str(re.findall(r"(?:query|mutation)\s+(\w+)", self.text)[0])
 
     @property
     def writes(self) -> bool:

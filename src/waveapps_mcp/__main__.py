@@ -1,0 +1,3 @@
+from waveapps_mcp.cli import main
+
+main()

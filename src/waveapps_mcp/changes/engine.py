@@ -1,0 +1,304 @@
+"""The one way that anything is written to Wave: record, gate, approve, apply, resume, undo."""
+
+import asyncio
+import contextvars
+import logging
+import secrets
+import time
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
+
+from waveapps_mcp.books.closed_periods import require_open
+from waveapps_mcp.books.context import Books
+from waveapps_mcp.changes.codec import step_to_data
+from waveapps_mcp.changes.gate import earlier_change, reasons_to_wait
+from waveapps_mcp.changes.history import History
+from waveapps_mcp.changes.journal import Journal
+from waveapps_mcp.changes.model import UNFINISHED, WRITTEN, Change, State, Status, StoredStep, status_from
+from waveapps_mcp.changes.plan import Order, Plan, Row
+from waveapps_mcp.changes.run import Run
+from waveapps_mcp.changes.runners import Runners
+from waveapps_mcp.changes.undo import Reversal, plan_undo
+from waveapps_mcp.core.errors import ConnectorError, InvalidInput, NotAllowed
+from waveapps_mcp.core.progress import report, seconds_left
+from waveapps_mcp.core.settings import Access
+from waveapps_mcp.core.views import shown
+
+POLL_SECONDS = 0.25
+ANSWER_SECONDS = 2.0  # Kept back from a call's time for building its answer.
+SHUTDOWN_SECONDS = 5.0
+
+RESUMABLE = (Status.STAGED, Status.PARTIAL, Status.UNKNOWN, Status.APPLIED)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Submitted:
+    change: Change
+    repeated: bool = False
+
+
+class Engine:
+    def __init__(self, journal: Journal, origin: str, open_books: Callable[[str], Awaitable[Books]]) -> None:
+        self.journal = journal
+        self.origin = origin
+        self._open_books = open_books
+        self._runners = Runners(journal.folder)
+        self._running: dict[str, tuple[Run, asyncio.Task[None]]] = {}
+
+    def change(self, change_id: str) -> Change:
+        """With its true status, even if the process that was applying it has died."""
+        return self.current(self.journal.change(change_id))
+
+    def current(self, change: Change) -> Change:
+        if change.runner and not self._runners.is_alive(change.runner):
+            self._finish(change.id, change.runner, "The process that was applying it ended.")
+            return self.journal.change(change.id)
+        return change
+
+    def earlier(self, books: Books, order: Order) -> Submitted | None:
+        """Asked before planning, since a repeat may no longer make sense against the books that it changed."""
+        found = earlier_change(self.journal, self.origin, books.id, order)
+        return Submitted(found, repeated=True) if found else None
+
+    async def submit(self, books: Books, order: Order, plan: Plan, reversal: Reversal | None = None) -> Submitted:
+        require_open(books, [day for step in plan.all_steps for day in step.posting_days()])
+        change = Change(
+            id=f"c{secrets.token_hex(5)}",
+            origin=self.origin,
+            business_id=books.id,
+            business_name=books.business.name,
+            tool=order.tool,
+            client=order.client,
+            created_at=time.time(),
+            fingerprint=order.fingerprint,
+            guard_repeats=order.guard_repeats,
+            external_ref=order.external_ref,
+            reason=order.reason,
+            summary=plan.summary,
+            status=Status.PREVIEW,
+            is_batch=bool(plan.rows),
+            reversal=str(plan.reversal),
+            cautions=[] if reversal and reversal.is_routine else plan.all_cautions(),
+            result=shown(plan.result),
+            undoes=reversal.change_id if reversal else None,
+        )
+        steps = _stored_steps(change.id, plan, reversal)
+        with self.journal.transaction():
+            if earlier := self.earlier(books, order):
+                return earlier
+            if not order.dry_run:
+                self._admit(change, order.access)
+            self.journal.save(change)
+            self.journal.save_steps(steps)
+        if change.decided_at:
+            await self._apply(change.id, books, just_planned=True)
+        return Submitted(self.change(change.id))
+
+    async def resume(self, change_id: str, access: Access) -> Submitted:
+        """What a tool call may do with a change. It can never approve one."""
+        books = await self.books_of(self.change(change_id))
+        with self.journal.transaction():
+            change = self.journal.change(change_id)
+            if change.status is Status.PREVIEW:
+                order = Order(
+                    change.tool, change.client, access, change.fingerprint, change.guard_repeats, change.external_ref
+                )
+                if earlier := self.earlier(books, order):
+                    return earlier
+                self._admit(change, access)
+            elif change.status not in RESUMABLE:
+                raise InvalidInput(f"Change {change.id} is {change.status}, so it can't be applied. Make a new one.")
+            elif change.decided_at is None and access is Access.WRITE:
+                change.decided_at = time.time()
+            elif change.decided_at and not change.approver and reasons_to_wait(self.journal, change, access):
+                raise NotAllowed(f"At the {access} level only a person can resume this change, on the review page.")
+            self.journal.save(change)
+        if change.decided_at:
+            await self._apply(change.id, books)
+        return Submitted(self.change(change.id))
+
+    async def approve(self, change_id: str, approver: str, leave_out: Collection[int] = ()) -> Change:
+        """A person's yes, which also applies the change if this process can reach its books."""
+        self.change(change_id)
+        with self.journal.transaction():
+            change, steps = self.journal.change(change_id), self.journal.steps(change_id)
+            if change.status not in (Status.STAGED, Status.PARTIAL, Status.UNKNOWN):
+                raise InvalidInput(f"Change {change.id} is {change.status}, so there is nothing to approve.")
+            rows = {step.row for step in steps} - {0}
+            if leave_out and (change.runner or any(step.state is not State.WAITING for step in steps)):
+                raise InvalidInput(f"Change {change.id} has been started, so no row can be left out of it now.")
+            if unknown := set(leave_out) - rows:
+                raise InvalidInput(f"Change {change.id} has no row {min(unknown)}. It has {len(rows)} rows.")
+            if leave_out and rows <= set(leave_out):
+                raise InvalidInput("That leaves out every row. Reject the change instead.")
+            self._leave_out([step for step in steps if step.row in leave_out])
+            change.approver = change.approver or approver
+            change.decided_at = change.decided_at or time.time()
+            self.journal.save(change)
+        try:
+            books = await self.books_of(change)
+        except ConnectorError as error:
+            self._note(change_id, f"Approved, but not applied from here. {error}")
+        else:
+            await self._apply(change_id, books)
+        return self.change(change_id)
+
+    def discard(self, change_id: str, who: str) -> Change:
+        """Drops whatever has not been written. What has been stays, and can be undone."""
+        self.change(change_id)
+        with self.journal.transaction():
+            change, steps = self.journal.change(change_id), self.journal.steps(change_id)
+            if change.runner or change.status not in (Status.PREVIEW, Status.STAGED, Status.PARTIAL, Status.UNKNOWN):
+                state = "being applied" if change.runner else change.status
+                raise InvalidInput(f"Change {change.id} is {state}, so it can't be discarded.")
+            self._leave_out([step for step in steps if step.state in (State.WAITING, State.MISSED)])
+            # Doubt is never discarded: a write that may have happened stays unknown.
+            if not any(step.state in WRITTEN | {State.SENDING} for step in steps):
+                change.status, change.finished_at = Status.DISCARDED, time.time()
+            change.note = f"Discarded by {who}." if change.status is Status.DISCARDED else f"Stopped by {who}."
+            self.journal.save(change)
+        return change
+
+    async def undo(self, change_id: str, order: Order) -> Submitted | Plan:
+        """A new change that takes this one back, or a plan with no steps if nothing is left to take back."""
+        books = await self.books_of(self.change(change_id))
+        if earlier := self.earlier(books, order):
+            return earlier
+        await self._apply(change_id, books, settle_only=True)
+        change, steps = self.change(change_id), self.journal.steps(change_id)
+        if change.runner or any(step.state in (State.SENDING, State.SENT) for step in steps):
+            raise InvalidInput(f"Change {change.id} is running or in doubt, so it can't be undone yet. Look in Wave.")
+        if change.status not in (Status.APPLIED, Status.PARTIAL):
+            raise InvalidInput(f"Change {change.id} is {change.status}, so there is nothing to undo.")
+        reversal = await plan_undo(books, change, History(steps))
+        if not reversal.plan.all_steps:
+            return reversal.plan
+        if not order.dry_run and any(step.state in UNFINISHED for step in steps):
+            self.discard(change_id, order.client)
+        return await self.submit(books, order, reversal.plan, reversal)
+
+    async def books_of(self, change: Change) -> Books:
+        if change.origin != self.origin:
+            raise NotAllowed(f"Change {change.id} belongs to {change.origin}, not to {self.origin}. Apply it there.")
+        return await self._open_books(change.business_id)
+
+    async def close(self) -> None:
+        """Lets requests under way finish. The rest stay waiting, for any process to resume."""
+        tasks = [task for _, task in self._running.values()]
+        for run, _ in self._running.values():
+            run.halted = "The server stopped."
+        if tasks:
+            await asyncio.wait(tasks, timeout=SHUTDOWN_SECONDS)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+        self._runners.close()
+
+    def _admit(self, change: Change, access: Access) -> None:
+        change.status = Status.STAGED
+        if reasons := reasons_to_wait(self.journal, change, access):
+            change.cautions = reasons
+        else:
+            change.decided_at = time.time()
+
+    async def _apply(self, change_id: str, books: Books, just_planned: bool = False, settle_only: bool = False) -> None:
+        """Starts the work unless a live process has it, and follows it for as long as the call has time."""
+        if change := self._claim(change_id):
+            run = Run(books, self.journal, change)
+            work = run.settle() if settle_only else run.apply(just_planned=just_planned)
+            # An empty context has no deadline, so the work outlives the call that started it.
+            task = asyncio.create_task(self._work(change_id, run, work), context=contextvars.Context())
+            self._running[change_id] = (run, task)
+        while self.change(change_id).runner and seconds_left() > ANSWER_SECONDS:
+            if change_id not in self._running:
+                await asyncio.sleep(POLL_SECONDS)
+                continue
+            run, task = self._running[change_id]
+            steps = run.history.steps
+            report("Writing to Wave", sum(step.state is not State.WAITING for step in steps), len(steps))
+            await asyncio.wait([task], timeout=POLL_SECONDS)
+
+    async def _work(self, change_id: str, run: Run, work: Awaitable[None]) -> None:
+        try:
+            await work
+        except ConnectorError as error:
+            run.halted = str(error)
+        except Exception:
+            log.exception("Change %s stopped on an internal error", change_id)
+            run.halted = "An internal error stopped it. The server's log has the details."
+        finally:
+            del self._running[change_id]
+            self._finish(change_id, self._runners.me, run.halted)
+
+    def _claim(self, change_id: str) -> Change | None:
+        self.change(change_id)
+        with self.journal.transaction():
+            change = self.journal.change(change_id)
+            if change.runner or change.status not in RESUMABLE or change.decided_at is None:
+                return None
+            if not any(step.state in UNFINISHED for step in self.journal.steps(change_id)):
+                return None
+            change.runner, change.status, change.note = self._runners.me, Status.PARTIAL, None
+            self.journal.save(change)
+            return change
+
+    def _finish(self, change_id: str, runner: str, note: str | None) -> None:
+        with self.journal.transaction():
+            change, steps = self.journal.change(change_id), self.journal.steps(change_id)
+            if change.runner != runner:
+                return
+            change.status = status_from((step.state for step in steps), approved=change.approver is not None)
+            if change.is_batch and change.status is Status.FAILED and _has_rows_to_try(steps):
+                change.status = Status.PARTIAL
+            change.runner, change.note, change.finished_at = None, note, time.time()
+            self.journal.save(change)
+            if change.undoes:
+                self._mark_undone(change.undoes, {at for s in steps if s.state is State.DONE for at in s.reverses})
+
+    def _mark_undone(self, change_id: str, positions: set[int]) -> None:
+        change, steps = self.journal.change(change_id), self.journal.steps(change_id)
+        for position in positions:
+            steps[position].state = State.UNDONE
+        self.journal.save_steps(steps[position] for position in positions)
+        if positions:
+            counted = [step.state for step in steps if step.row or not change.is_batch]
+            change.status = status_from(counted, approved=False)
+            self.journal.save(change)
+
+    def _leave_out(self, steps: list[StoredStep]) -> None:
+        for step in steps:
+            step.state = State.LEFT_OUT
+        self.journal.save_steps(steps)
+
+    def _note(self, change_id: str, note: str) -> None:
+        with self.journal.transaction():
+            change = self.journal.change(change_id)
+            change.note = note
+            self.journal.save(change)
+
+
+def _has_rows_to_try(steps: list[StoredStep]) -> bool:
+    """A batch that was cut short before its first success can still be resumed."""
+    failed_rows = {step.row for step in steps if step.state is State.FAILED}
+    return 0 not in failed_rows and any(step.state in UNFINISHED and step.row not in failed_rows for step in steps)
+
+
+def _stored_steps(change_id: str, plan: Plan, reversal: Reversal | None) -> list[StoredStep]:
+    rows = enumerate([Row(plan.summary, plan.steps), *plan.rows])
+    return [
+        StoredStep(
+            change_id=change_id,
+            position=position,
+            row=number,
+            label=row.label,
+            amount=shown(row.amount),
+            name=step.name,
+            record_id=step.subject.id if step.subject else None,
+            data=step_to_data(step),
+            preview=shown(step.preview()),
+            reverses=reversal.positions[position] if reversal else [],
+        )
+        for position, (number, row, step) in enumerate((n, row, step) for n, row in rows for step in row.steps)
+    ]

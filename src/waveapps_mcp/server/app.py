@@ -1,0 +1,68 @@
+"""The MCP server. Listing tools imports almost nothing, and touches neither Wave nor the disk."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import anyio
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+
+from waveapps_mcp import __version__
+from waveapps_mcp.core.settings import Settings
+from waveapps_mcp.core.text import visible
+from waveapps_mcp.server.instructions import INSTRUCTIONS
+from waveapps_mcp.tools.caller import Caller
+from waveapps_mcp.tools.catalogue import Catalogue
+
+if TYPE_CHECKING:
+    from waveapps_mcp.server.calls import Calls
+
+Context = ServerRequestContext[Any, Any]
+
+
+def client_name(context: Context) -> str:
+    params = context.session.client_params
+    return visible(params.client_info.name)[:80] if params else "an unnamed client"
+
+
+class WaveServer:
+    def __init__(self, settings: Settings, identify: Callable[[Context], Caller] | None = None) -> None:
+        """`identify` tells who is calling. Without it, that is the local client at the configured level."""
+        self.settings = settings
+        self._catalogue = Catalogue(settings)
+        self._identify = identify or (lambda context: Caller(client_name(context), settings.access, "stdio"))
+        self.mcp: Server[Any] = Server(
+            "waveapps-mcp",
+            version=__version__,
+            instructions=INSTRUCTIONS,
+            lifespan=self._lifespan,
+            get_tool_input_schema=self._catalogue.input_schema,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+        )
+
+    @cached_property
+    def calls(self) -> "Calls":
+        from waveapps_mcp.server.calls import Calls
+
+        return Calls(self.settings, self._catalogue)
+
+    @asynccontextmanager
+    async def _lifespan(self, server: Server[Any]) -> AsyncIterator[None]:
+        try:
+            yield
+        finally:
+            if calls := vars(self).pop("calls", None):
+                with anyio.CancelScope(shield=True):
+                    await calls.close()
+
+    async def _list_tools(self, context: Context, params: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        listed = self._catalogue.listed(self._identify(context).access)
+        return types.ListToolsResult(tools=[types.Tool.model_validate(each.definition) for each in listed])
+
+    async def _call_tool(
+        self, context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        return await self.calls.handle(context, params, self._identify(context))

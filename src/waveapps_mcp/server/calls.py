@@ -1,0 +1,75 @@
+"""One `tools/call`: its clock, its progress, and the approval that it may lead to. Loaded at the first call."""
+
+import asyncio
+from contextlib import suppress
+from itertools import count
+
+from mcp import types
+
+from waveapps_mcp.core.progress import Progress, current_progress
+from waveapps_mcp.core.settings import Settings
+from waveapps_mcp.server.app import Context
+from waveapps_mcp.server.prompting import Prompter
+from waveapps_mcp.tools.caller import Caller
+from waveapps_mcp.tools.catalogue import Catalogue
+from waveapps_mcp.tools.dispatch import Answer, Dispatcher
+from waveapps_mcp.tools.runtime import Runtime
+
+PROGRESS_SECONDS = 1.0
+
+
+class Calls:
+    def __init__(self, settings: Settings, catalogue: Catalogue) -> None:
+        self.runtime = Runtime(settings)
+        self._dispatcher = Dispatcher(self.runtime, catalogue)
+        self._prompter = Prompter()
+
+    async def handle(
+        self, context: Context, params: types.CallToolRequestParams, caller: Caller
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        self.runtime.keep_session_alive()
+        progress = Progress()
+        token = current_progress.set(progress)
+        reporter = asyncio.create_task(_report_progress(context, progress))
+        try:
+            answer = await self._answer(context, params, caller)
+        finally:
+            reporter.cancel()
+            current_progress.reset(token)
+        if isinstance(answer, types.InputRequiredResult):
+            return answer
+        return types.CallToolResult(content=[types.TextContent(text=answer.text)], is_error=answer.is_error)
+
+    async def close(self) -> None:
+        await self.runtime.close()
+
+    async def _answer(
+        self, context: Context, params: types.CallToolRequestParams, caller: Caller
+    ) -> Answer | types.InputRequiredResult:
+        if params.request_state is not None:
+            # The call has run already. Running it again could stage a second change.
+            replayed = self._prompter.answered(params, caller)
+            if replayed is None:
+                return Answer({"error": "That prompt is no longer open. wave_list_changes shows what is staged."})
+            answer, leave_out = replayed
+        else:
+            answer = await self._dispatcher.call(params.name, params.arguments or {}, caller)
+            if not answer.waiting:
+                return answer
+            reply = await self._prompter.ask(context, caller, answer, self.runtime.journal.steps(answer.waiting.id))
+            if isinstance(reply, types.InputRequiredResult):
+                return reply
+            leave_out = reply
+        assert answer.waiting
+        if leave_out is None:
+            return answer
+        return await self._dispatcher.approve(answer.waiting.id, f"a prompt in {caller.client}", leave_out, caller)
+
+
+async def _report_progress(context: Context, progress: Progress) -> None:
+    # The figure must rise with every notification, so it counts those, and the message counts the work.
+    for beat in count(1):
+        await asyncio.sleep(PROGRESS_SECONDS)
+        tally = "" if progress.done is None else f": {progress.done}{f' of {progress.total}' if progress.total else ''}"
+        with suppress(Exception):  # A client that has gone away must not end the work.
+            await context.session.report_progress(beat, None, progress.message + tally)

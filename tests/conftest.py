@@ -1,0 +1,1 @@
+from tests.support import *  # noqa: F403 - the fixtures are shared with gateway/tests
