@@ -1,0 +1,1 @@
+"""Wave's two GraphQL endpoints."""

@@ -1,0 +1,1 @@
+"""Wave's ten reports, read from the ledger."""
