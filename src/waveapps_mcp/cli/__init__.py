@@ -18,6 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(serving.serve)
+app.command()(serving.token)
 app.command()(demo.demo)
 app.command()(calling.tools)
 app.command()(calling.call)

@@ -1,22 +1,48 @@
-"""`serve`."""
+"""`serve` and `token`."""
 
 import gc
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from waveapps_mcp.cli.setup import settings_for
+from waveapps_mcp.cli.setup import load_settings, settings_for
+from waveapps_mcp.core.errors import ConfigurationError
 
 
 def serve(
+    http: Annotated[bool, typer.Option("--http", help="Serve Streamable HTTP, behind a bearer token.")] = False,
     demo: Annotated[bool, typer.Option("--demo", help="Serve made-up books from a private sandbox.")] = False,
 ) -> None:
-    """Serve MCP over stdio. This is also what runs when no command is given."""
+    """Serve MCP, over stdio unless told otherwise. This is also what runs when no command is given."""
+    own_settings = load_settings()
+    transport = own_settings.choice("WAVE_MCP_TRANSPORT", ["stdio", "http"], "stdio")
     # Importing the SDK makes a great many objects and no garbage; not searching them saves a tenth of the start-up.
     gc.disable()
-    from waveapps_mcp.server.stdio import serve_stdio
+    if http or transport == "http":
+        from waveapps_mcp.server.http import HttpSettings, serve_http
+
+        # Not from the demo's settings, whose folder is temporary: `token` must find the same token.
+        run = partial(serve_http, http=HttpSettings.read(own_settings))
+    else:
+        from waveapps_mcp.server.stdio import serve_stdio
+
+        run = partial(serve_stdio)
 
     with settings_for(demo=demo) as settings:
         gc.freeze()
         gc.enable()
-        serve_stdio(settings)
+        run(settings)
+
+
+def token(
+    new: Annotated[bool, typer.Option("--new", help="Replace it. Restart the server and the gateway after.")] = False,
+) -> None:
+    """Print the bearer token that HTTP clients must send, generating it the first time."""
+    from waveapps_mcp.server.token import configured_token, stored_token
+
+    settings = load_settings()
+    configured = configured_token(settings)
+    if configured and new:
+        raise ConfigurationError("The token comes from WAVE_MCP_HTTP_TOKEN or its _FILE variable. Change it there.")
+    typer.echo(configured or stored_token(settings, renew=new))

@@ -10,19 +10,22 @@ from waveapps_mcp.core.progress import Progress, current_progress
 from waveapps_mcp.core.settings import Settings
 from waveapps_mcp.server.app import Context
 from waveapps_mcp.server.prompting import Prompter
+from waveapps_mcp.server.resources import SavedFiles
 from waveapps_mcp.tools.caller import Caller
 from waveapps_mcp.tools.catalogue import Catalogue
 from waveapps_mcp.tools.dispatch import Answer, Dispatcher
 from waveapps_mcp.tools.runtime import Runtime
 
 PROGRESS_SECONDS = 1.0
+FIRST_LINKING_VERSION = "2025-06-18"  # Older clients reject a result with a resource link, but can list resources.
 
 
 class Calls:
-    def __init__(self, settings: Settings, catalogue: Catalogue) -> None:
+    def __init__(self, settings: Settings, catalogue: Catalogue, files: SavedFiles) -> None:
         self.runtime = Runtime(settings)
         self._dispatcher = Dispatcher(self.runtime, catalogue)
         self._prompter = Prompter()
+        self._files = files
 
     async def handle(
         self, context: Context, params: types.CallToolRequestParams, caller: Caller
@@ -38,7 +41,12 @@ class Calls:
             current_progress.reset(token)
         if isinstance(answer, types.InputRequiredResult):
             return answer
-        return types.CallToolResult(content=[types.TextContent(text=answer.text)], is_error=answer.is_error)
+        content: list[types.ContentBlock] = [types.TextContent(text=answer.text)]
+        if answer.file and not caller.is_local:
+            link = self._files.offer(answer.file, caller)
+            if context.protocol_version >= FIRST_LINKING_VERSION:
+                content.append(link)
+        return types.CallToolResult(content=content, is_error=answer.is_error)
 
     async def close(self) -> None:
         await self.runtime.close()
