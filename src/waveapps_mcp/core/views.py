@@ -1,7 +1,7 @@
 """Records as plain JSON values, the way that results and previews show them."""
 
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from datetime import date
 from decimal import Decimal
 from enum import Enum
@@ -9,11 +9,20 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from waveapps_mcp.core.dates import Period
 from waveapps_mcp.core.money import Money, plain
 from waveapps_mcp.core.text import camel_case
 
 Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Wave's own JSON, shown with every key that it has. Fractions become text, so that none passes through a float."""
+
+    json: Json
 
 
 def shown(value: Any, currency: str | None = None) -> Any:
@@ -36,6 +45,8 @@ def shown(value: Any, currency: str | None = None) -> Any:
         return value.isoformat()
     if isinstance(value, Mapping):
         return _shown_object(value, currency)
+    if isinstance(value, Verbatim):
+        return msgspec.to_builtins(value.json)
     if hasattr(value, "view"):
         return shown(value.view(), currency)
     if is_dataclass(value):
