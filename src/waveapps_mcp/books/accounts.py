@@ -7,11 +7,21 @@ from itertools import count
 
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.directory import Directory
-from waveapps_mcp.core.records import Ref, unshown
+from waveapps_mcp.core.records import Ref, derived
 from waveapps_mcp.wave.node import Node
 from waveapps_mcp.wave.operations import Operation
 
 PAGE_SIZE = 200
+
+# Money moves through these, so one of them as the category of another would be a transfer.
+MONEY_SUBTYPES = frozenset({"CASH_AND_BANK", "CREDIT_CARD", "LOANS", "MONEY_IN_TRANSIT"})
+# What a deposit or a withdrawal may be on.
+ANCHOR_SUBTYPES = MONEY_SUBTYPES | {
+    *("INVENTORY", "PROPERTY_PLANT_EQUIPMENT", "OTHER_CURRENT_ASSETS", "OTHER_LONG_TERM_ASSETS"),
+    *("OTHER_CURRENT_LIABILITY", "OTHER_LONG_TERM_LIABILITY", "DUE_TO_YOU_AND_OTHER_OWNERS", "NON_RETAINED_EARNINGS"),
+    *("VENDOR_PREPAYMENTS_AND_CREDITS", "CUSTOMER_PREPAYMENTS_AND_CREDITS"),
+}
+UNCATEGORIZED_SUBTYPES = frozenset({"UNCATEGORIZED_INCOME", "UNCATEGORIZED_EXPENSE"})
 
 # No client is known to select pageInfo here, so a short page is the only sign of the end.
 _LIST = Operation("""
@@ -28,12 +38,12 @@ fragment Listed on Account { id classicId name isArchived currency { code } subt
 class Account:
     id: str  # The REST id, or the GraphQL id of an account that REST doesn't list.
     name: str
-    account_type: str
     subtype: str | None  # As Wave spells it, such as CASH_AND_BANK.
     currency: str
-    is_payment: bool  # Can receive an invoice payment.
     active: bool
-    gid: str | None = unshown()  # None if only REST lists it; no transaction can then use it.
+    account_type: str = derived()
+    is_payment: bool = derived(False)  # Can receive an invoice payment.
+    gid: str | None = derived(None, shown=False)  # None if only REST lists it; no transaction can then use it.
 
     @property
     def ref(self) -> Ref:
