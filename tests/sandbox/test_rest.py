@@ -24,7 +24,9 @@ def invoice_body(books, **changes):
         "items": [line],
         **dict.fromkeys(texts.split(), ""),
         **dict.fromkeys(flags.split(), False),
-        "discounts": [], "attachment_ids": [], "tag_ids": [],
+        "discounts": [],
+        "attachment_ids": [],
+        "tag_ids": [],
         **changes,
     }
 

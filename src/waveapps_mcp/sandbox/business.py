@@ -432,7 +432,7 @@ class Business(Store):
         **fields: Any,
     ) -> dict[str, Any]:
         buyer = self._named(Customer, customer, self.add_customer)
-        shared = {key: fields.pop(key) for key in ("product", "tax", "tax_amount") if key in fields}
+        shared: Spec = {key: fields.pop(key) for key in ("product", "tax", "tax_amount") if key in fields}
         lines: list[Spec] = list(items) or [{"price": amount}]
         fields = self._terms(buyer.currency, **fields)
         if sent:
@@ -440,7 +440,7 @@ class Business(Store):
             fields |= {"last_sent": midday(day), "last_sent_via": sent_via}
         return {
             "customer": buyer,
-            "items": [self._item(**{**shared, **item}) for item in lines],
+            "items": [self._item(**dict(shared, **item)) for item in lines],
             "discount": Discount(Decimal(discount.removesuffix("%")), discount.endswith("%")) if discount else None,
             "attachments": [self.save(Upload(name=name)) for name in attachments],
             **fields,

@@ -432,3 +432,22 @@ class Statement(Record):
     customer: Customer
     start: dt.date | None
     end: dt.date
+
+
+@dataclass(frozen=True)
+class Anomaly:
+    """Something unusual that the demo data plants, for an analysis to find."""
+
+    kind: str  # "one-off", "new payee", "price step" or "missing recurring charge"
+    account: Account
+    month: dt.date  # Its first day.
+    payee: str
+    transactions: list[Transaction]  # For a missing charge, the one of the month before.
+
+    @property
+    def period(self) -> str:
+        return f"{self.month:%Y-%m}"
+
+    @property
+    def ids(self) -> list[str]:
+        return [transaction.id for transaction in self.transactions]

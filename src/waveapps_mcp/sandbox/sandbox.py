@@ -1,10 +1,13 @@
 """The sandbox as the CLI and tests hold it."""
 
 import datetime as dt
+import gc
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
 
+from . import seed as demo
 from . import serving
 from .app import create_app
 from .business import Business
@@ -26,6 +29,25 @@ class Sandbox(Site):
         sandbox = cls(Clock(as_date(today) if today else None), latency_ms=latency_ms)
         sandbox.session = sandbox.issue_session()
         sandbox.add_business("Juniper Bindery (Demo)").add_tax("HST", "0.13")
+        return sandbox
+
+    @classmethod
+    def seeded(
+        cls,
+        seed: int = 0,
+        transactions: int | None = None,
+        invoices: int | None = None,
+        latency_ms: float = 0,
+        today: Day | None = None,
+    ) -> Self:
+        """The demo businesses. `transactions` and `invoices` are the main one's exact sizes."""
+        sandbox = cls.blank(today, latency_ms)
+        sandbox.session.idle_limit = sandbox.session.absolute_limit = math.inf  # A demo may be left running.
+        studio = sandbox.add_business("Cedar Street Studio (Demo)", country="US", timezone="America/Los_Angeles")
+        with _without_garbage_collection():
+            demo.fill_main(sandbox.business, seed, transactions, invoices)
+            demo.fill_us_business(studio, seed)
+            demo.fill_personal(sandbox.add_business("Personal (Demo)", personal=True), seed)
         return sandbox
 
     @contextmanager
@@ -90,3 +112,15 @@ class Sandbox(Site):
     @property
     def writes(self) -> list[LoggedRequest]:
         return self.requests_to("write")
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Seeding makes a million objects that all stay, and the collector would keep walking them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

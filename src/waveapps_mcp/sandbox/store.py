@@ -20,6 +20,7 @@ from .records import (
     UNSAVED,
     Account,
     Address,
+    Anomaly,
     Bill,
     Customer,
     Document,
@@ -71,6 +72,8 @@ class Store:
             "default_price_title": "Price",
             "default_amount_title": "Amount",
         }
+        self.anomalies: list[Anomaly] = []
+        self.duplicates: list[tuple[Transaction, Transaction]] = []
         self.ledger = Ledger()
         self.index = TransactionIndex()
         self._records: defaultdict[type[Record], dict[int, Record]] = defaultdict(dict)
