@@ -67,6 +67,8 @@ def _tidied(value: Any, schema: Json, where: str) -> Any:
         if not value.isascii() and any("\ud800" <= character <= "\udfff" for character in value):
             raise InvalidInput(f"{where} holds half of a Unicode character. Send the text again.")
         return unfenced(value)
+    if isinstance(value, float) and schema["type"] == "string" and abs(value) >= 2**53:
+        raise InvalidInput(f"{where} has too many digits to be sent as a number. Send it as a string.")
     if schema["type"] == "array" and not _is_filler(value):
         items = value if isinstance(value, list) else [value]
         tidied = (_tidied(item, schema["items"], f"{where}[{at}]") for at, item in enumerate(items))
