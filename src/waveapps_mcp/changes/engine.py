@@ -57,6 +57,15 @@ class Engine:
             return self.journal.change(change.id)
         return change
 
+    def changes(self, statuses: Collection[Status] = (), limit: int = -1, offset: int = 0) -> list[Change]:
+        """Of every origin, newest first, for the person who owns the journal."""
+        self.notice_deaths()
+        return self.journal.changes(statuses=statuses, limit=limit, offset=offset)
+
+    def notice_deaths(self) -> None:
+        for change in self.journal.changes(statuses=[Status.PARTIAL]):
+            self.current(change)
+
     def earlier(self, books: Books, order: Order) -> Submitted | None:
         """Asked before planning, since a repeat may no longer make sense against the books that it changed."""
         found = earlier_change(self.journal, self.origin, books.id, order)

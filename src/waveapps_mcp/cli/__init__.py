@@ -5,7 +5,7 @@ import sys
 import typer
 
 from waveapps_mcp import __version__
-from waveapps_mcp.cli import calling, demo, serving
+from waveapps_mcp.cli import calling, changes, demo, serving
 from waveapps_mcp.core.errors import ConnectorError
 from waveapps_mcp.core.text import visible
 
@@ -23,6 +23,8 @@ app.command()(demo.demo)
 app.command()(calling.tools)
 app.command()(calling.call)
 app.command()(demo.sandbox)
+app.command()(changes.review)
+app.add_typer(changes.app, name="changes")
 
 
 @app.command("help")

@@ -59,8 +59,5 @@ async def run_tool(settings: Settings, name: str, given: dict[str, Any]) -> "Ans
     from waveapps_mcp.tools.dispatch import Dispatcher
     from waveapps_mcp.tools.runtime import Runtime
 
-    runtime = Runtime(settings)
-    try:
+    async with Runtime(settings) as runtime:
         return await Dispatcher(runtime, Catalogue(settings)).call(name, given, Caller("cli", settings.access, "cli"))
-    finally:
-        await runtime.close()

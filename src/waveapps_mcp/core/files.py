@@ -56,7 +56,7 @@ class Files:
             self.output_dir.mkdir(parents=True, exist_ok=True)
             copies = (f"{stem}-{number}" for number in itertools.count(2))
             paths = (self.output_dir / f"{each}.{extension}" for each in itertools.chain([stem], copies))
-            path = next(path for path in paths if _write_new(path, content))
+            path = next(path for path in paths if write_new(path, content))
         except OSError as error:
             raise ConfigurationError(
                 f"Can't save under {self.output_dir}: {error.strerror}. Set WAVE_MCP_OUTPUT_DIR to a writable folder."
@@ -85,7 +85,7 @@ def private_dir(path: Path) -> Path:
     return path
 
 
-def _write_new(path: Path, content: bytes) -> bool:
+def write_new(path: Path, content: bytes) -> bool:
     try:
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(content)

@@ -2,10 +2,13 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
+from typing import TYPE_CHECKING
 
 from mcp import types
 
+from waveapps_mcp.core.desktop import has_display
 from waveapps_mcp.core.progress import Progress, current_progress
 from waveapps_mcp.core.settings import Settings
 from waveapps_mcp.server.app import Context
@@ -15,6 +18,9 @@ from waveapps_mcp.tools.caller import Caller
 from waveapps_mcp.tools.catalogue import Catalogue
 from waveapps_mcp.tools.dispatch import Answer, Dispatcher
 from waveapps_mcp.tools.runtime import Runtime
+
+if TYPE_CHECKING:
+    from waveapps_mcp.review.local import LocalReview
 
 PROGRESS_SECONDS = 1.0
 FIRST_LINKING_VERSION = "2025-06-18"  # Older clients reject a result with a resource link, but can list resources.
@@ -26,6 +32,7 @@ class Calls:
         self._dispatcher = Dispatcher(self.runtime, catalogue)
         self._prompter = Prompter()
         self._files = files
+        self._review: LocalReview | None = None
 
     async def handle(
         self, context: Context, params: types.CallToolRequestParams, caller: Caller
@@ -49,7 +56,20 @@ class Calls:
         return types.CallToolResult(content=content, is_error=answer.is_error)
 
     async def close(self) -> None:
+        if self._review:
+            await self._review.close()
         await self.runtime.close()
+
+    async def _offer_review(self, staged: Answer) -> Answer:
+        """Opens the review page where there is a display. Its address is a secret, so it stays out of the answer."""
+        if not has_display(self.runtime.settings.environ):
+            return staged
+        from waveapps_mcp.review.local import LocalReview
+
+        self._review = self._review or LocalReview(self.runtime)
+        await self._review.show()
+        advice = "Nothing is written until the person approves it. The review page is open in their browser: tell them."
+        return replace(staged, result=staged.result | {"change": staged.result["change"] | {"next": advice}})
 
     async def _answer(
         self, context: Context, params: types.CallToolRequestParams, caller: Caller
@@ -70,7 +90,7 @@ class Calls:
             leave_out = reply
         assert answer.waiting
         if leave_out is None:
-            return answer
+            return await self._offer_review(answer) if caller.can_approve_by_prompt else answer
         return await self._dispatcher.approve(answer.waiting.id, f"a prompt in {caller.client}", leave_out, caller)
 
 

@@ -3,18 +3,16 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from mcp import MCPError, types
 
-from waveapps_mcp.changes.history import by_row
 from waveapps_mcp.changes.model import Change, StoredStep
-from waveapps_mcp.changes.reports import parse_row_ranges, row_totals
+from waveapps_mcp.changes.reports import parse_row_ranges
+from waveapps_mcp.changes.wording import described
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.progress import seconds_left
-from waveapps_mcp.core.text import counted, visible
 from waveapps_mcp.server.app import Context
 from waveapps_mcp.tools.caller import Caller
 from waveapps_mcp.tools.dispatch import Answer
@@ -45,7 +43,7 @@ class Prompter:
         if not caller.can_approve_by_prompt or offered is None or (offered.url and not offered.form):
             return None
         assert staged.waiting
-        message, schema = _message(staged.waiting, steps), _schema(staged.waiting)
+        message, schema = described(staged.waiting, steps, most_rows=PROMPT_ROWS), _schema(staged.waiting)
         if context.protocol_version >= FIRST_REPLAYING_VERSION:
             now = time.monotonic()
             self._open = {state: asked for state, asked in self._open.items() if now - asked.at < FORGET_SECONDS}
@@ -85,37 +83,3 @@ def _schema(change: Change) -> dict[str, Any]:
     if change.is_batch:
         properties["leaveOut"] = {"type": "string", "title": "Rows to leave out, such as 2, 5-7"}
     return {"type": "object", "properties": properties, "required": ["approve"]}
-
-
-def _message(change: Change, steps: list[StoredStep]) -> str:
-    rows = by_row(steps)
-    lines = [f"{change.business_name}: {change.summary}", f"This {' and '.join(change.cautions)}.", ""]
-    for step in rows.pop(0, []):
-        lines += _preview_lines(step.preview)
-    for number, row in list(rows.items())[:PROMPT_ROWS]:
-        warnings = [warning for step in row for warning in step.preview.get("warnings", [])]
-        lines.append(" ! ".join([f"{number}. {row[0].label}", *warnings]))
-    if len(rows) > PROMPT_ROWS:
-        lines.append(f"and {len(rows) - PROMPT_ROWS} more. Decline to see every row on the review page.")
-    if rows:
-        lines.append(", ".join([counted(len(rows), "row"), *map(str, row_totals(rows.values()))]))
-    undo = {"exact": "It can be undone.", "recreates": "Undoing it re-creates the record under a new id."}
-    lines += ["", undo.get(change.reversal, "It can't be undone.")]
-    # Each line stays one line, so that text from the books can't pose as part of the question.
-    return "\n".join(visible(line).replace("\n", " ")[:600] for line in lines)
-
-
-def _preview_lines(preview: dict[str, Any]) -> Iterator[str]:
-    yield preview["action"]
-    before, after = preview.get("before", {}), preview.get("after", {})
-    for key in after or before:
-        was = f"{_inline(before[key])} → " if after and key in before and before[key] != after[key] else ""
-        if key != "id":
-            yield f"  {key}: {was}{_inline((after or before)[key])}"
-    yield from (f"  ! {warning}" for warning in preview.get("warnings", []))
-
-
-def _inline(value: Any) -> str:
-    if isinstance(value, dict):
-        return ", ".join(_inline(each) for key, each in value.items() if key != "id" or len(value) == 1)
-    return "; ".join(map(_inline, value)) if isinstance(value, list) else str(value)

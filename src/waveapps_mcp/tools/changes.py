@@ -36,8 +36,7 @@ async def wave_list_changes(call: Call, args: ListChanges) -> Json:
         return {"change": audit_of(change) | view, **numbered("rows", rows), "businessName": change.business_name}
     # The journal is local, so it can be read while signed out.
     business_id = (await call.books(args.business_id)).id if args.business_id else None
-    for running in runtime.journal.changes(origin=runtime.origin, statuses=[Status.PARTIAL]):
-        runtime.engine.current(running)
+    runtime.engine.notice_deaths()
     statuses = [Status(args.status)] if args.status else []
     count = runtime.journal.count(origin=runtime.origin, business_id=business_id, statuses=statuses)
     changes = runtime.journal.changes(

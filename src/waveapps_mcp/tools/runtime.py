@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 from dataclasses import dataclass, replace
+from typing import Self
 
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.shelf import Shelf
@@ -39,6 +40,12 @@ class Runtime:
         if not self._keep_alive:
             work = self.sessions.keep_alive(self.wave.connection)
             self._keep_alive = asyncio.create_task(work, context=contextvars.Context())
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
 
     async def close(self) -> None:
         if self._keep_alive:

@@ -1,0 +1,161 @@
+"""`review` and `changes`: where a person sees, approves and rejects what an assistant asked for."""
+
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from waveapps_mcp.cli.setup import load_settings
+from waveapps_mcp.core.errors import InvalidInput, NotAllowed
+
+if TYPE_CHECKING:
+    from waveapps_mcp.changes.engine import Engine
+    from waveapps_mcp.changes.model import Change
+    from waveapps_mcp.tools.runtime import Runtime
+
+APPROVER = "a person at the terminal"
+
+app = typer.Typer(help="List, show, approve, reject and export changes.", no_args_is_help=True, rich_markup_mode=None)
+ChangeId = Annotated[str, typer.Argument(help="From `waveapps-mcp changes list`.")]
+
+
+def review() -> None:
+    """Open the page where you approve, reject and undo changes. It is served until you press Ctrl+C."""
+    import asyncio
+
+    from waveapps_mcp.review.local import LocalReview
+
+    async def serve(runtime: "Runtime") -> None:
+        page = LocalReview(runtime)
+        try:
+            await page.show()
+            print(f"The review page is at {page.url}\nWhoever has that address can approve changes.", flush=True)
+            await asyncio.Event().wait()
+        finally:
+            await page.close()
+
+    with suppress(KeyboardInterrupt):
+        _with_runtime(serve)
+
+
+@app.command("list")
+def list_changes(
+    waiting: Annotated[bool, typer.Option("--waiting", help="Only those that wait for you.")] = False,
+    limit: Annotated[int, typer.Option(min=1)] = 50,
+) -> None:
+    """List changes, newest first."""
+    from waveapps_mcp.changes.model import Status
+    from waveapps_mcp.changes.wording import one_line
+
+    async def show_list(runtime: "Runtime") -> None:
+        changes = runtime.engine.changes([Status.STAGED] if waiting else [], limit)
+        for change in changes:
+            when = datetime.fromtimestamp(change.created_at).astimezone()
+            line = f"{change.id}  {when:%Y-%m-%d %H:%M}  {change.status:<9}  {change.business_name}: {change.summary}"
+            typer.echo(one_line(line))
+        if not changes:
+            typer.echo("No change is waiting." if waiting else "No changes yet.")
+
+    _with_runtime(show_list)
+
+
+@app.command()
+def show(change_id: ChangeId) -> None:
+    """Show a change with every row, before and after."""
+
+    async def show_one(runtime: "Runtime") -> None:
+        _print(runtime.engine, runtime.engine.change(change_id))
+
+    _with_runtime(show_one)
+
+
+@app.command()
+def approve(
+    change_id: ChangeId, leave_out: Annotated[str, typer.Option(help="Rows of a batch to skip, such as 2,5-7.")] = ""
+) -> None:
+    """Approve a change, which applies it. Needs a terminal, so that an assistant's shell can't simply do it."""
+    from waveapps_mcp.changes.model import Status
+    from waveapps_mcp.changes.reports import parse_row_ranges, row_ranges
+
+    if not sys.stdin.isatty():
+        raise NotAllowed("Approving needs a person at a terminal. Run this in one, or use `waveapps-mcp review`.")
+    rows = parse_row_ranges(leave_out)
+
+    async def ask_and_apply(runtime: "Runtime") -> None:
+        _print(runtime.engine, runtime.engine.change(change_id))
+        without = f" without rows {row_ranges(rows)}" if rows else ""
+        if typer.prompt(f"\nType yes to apply it{without}", default="no", show_default=False).strip().lower() != "yes":
+            raise InvalidInput("Not approved. The change is as it was.")
+        change = await runtime.engine.approve(change_id, APPROVER, rows)
+        if change.status is Status.APPLIED:
+            typer.echo(f"Change {change.id} is applied.")
+            return
+        _print(runtime.engine, change)
+        raise typer.Exit(0 if change.status is Status.STAGED else 1)
+
+    _with_runtime(ask_and_apply)
+
+
+@app.command()
+def reject(change_id: ChangeId) -> None:
+    """Discard a change that is waiting, or the rest of one that was cut short."""
+
+    async def discard(runtime: "Runtime") -> None:
+        change = runtime.engine.discard(change_id, APPROVER)
+        typer.echo(f"Change {change.id} is {change.status}. {change.note}")
+
+    _with_runtime(discard)
+
+
+@app.command()
+def export(output: Annotated[Path | None, typer.Argument(help="A new file. Without one, stdout.")] = None) -> None:
+    """Write the audit log as CSV: every change, step by step, and every read."""
+    import io
+
+    from waveapps_mcp.changes.export import write_audit_log
+    from waveapps_mcp.core.files import write_new
+
+    async def write(runtime: "Runtime") -> None:
+        runtime.engine.notice_deaths()
+        write_audit_log(runtime.journal, text := io.StringIO(newline=""))
+        if output is None:
+            typer.echo(text.getvalue().encode(), nl=False)
+            return
+        try:
+            # With the byte-order mark, Excel shows non-Latin names rightly.
+            if not write_new(output, text.getvalue().encode("utf-8-sig")):
+                raise InvalidInput(f"{output} exists. Choose another name.")
+        except OSError as error:
+            raise InvalidInput(f"Can't write {output}: {error.strerror}. Choose another place.") from None
+
+    _with_runtime(write)
+
+
+def _with_runtime(work: Callable[["Runtime"], Awaitable[None]]) -> None:
+    import asyncio
+
+    from waveapps_mcp.tools.runtime import Runtime
+
+    async def run() -> None:
+        async with Runtime(load_settings()) as runtime:
+            await work(runtime)
+
+    asyncio.run(run())
+
+
+def _print(engine: "Engine", change: "Change") -> None:
+    from waveapps_mcp.changes.wording import described, one_line
+
+    facts = {
+        "Change": f"{change.id} ({change.status})",
+        "Asked by": f"{change.client}, with {change.tool}",
+        "Its reason": change.reason,
+        "Approved by": change.approver,
+        "Note": change.note,
+    }
+    typer.echo("\n".join(one_line(f"{name}: {value}") for name, value in facts.items() if value))
+    typer.echo(f"\n{described(change, engine.journal.steps(change.id))}")
