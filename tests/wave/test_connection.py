@@ -70,9 +70,13 @@ async def test_a_vanished_field_is_named_and_never_read_as_empty(assistant, sand
 
 
 async def test_at_most_two_requests_are_in_flight(assistant, sandbox):
-    sandbox.latency_ms = 10
+    hanging = sandbox.faults.hang_before(times=None)
 
-    await asyncio.gather(*(assistant.call(tool) for tool, _ in READS * 6))
+    calls = asyncio.gather(*(assistant.call("wave_list_businesses") for _ in range(8)))
+    while hanging.hits < 2:  # noqa: ASYNC110 - counted in the sandbox's thread
+        await asyncio.sleep(0.01)
+    hanging.release()
+    await calls
 
     assert sandbox.peak_in_flight == 2
 

@@ -24,8 +24,8 @@ class Shelf:
     cache: Cache = field(default_factory=Cache)
 
     async def businesses(self) -> list[Business]:
-        self.cache.forget(_CACHE_KEY)
-        return await self.cache.get(_CACHE_KEY, lambda: list_businesses(self.wave))
+        """Always asks Wave, so it also shows whether the session is alive."""
+        return await list_businesses(self.wave)
 
     async def default_business_id(self) -> str | None:
         return self.configured_business_id or (await self.wave.connection.credentials.current()).business_id

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from waveapps_mcp import __version__
-from waveapps_mcp.cli import calling, changes, demo, serving
+from waveapps_mcp.cli import calling, changes, demo, install, serving
 from waveapps_mcp.core.errors import ConnectorError
 from waveapps_mcp.core.text import visible
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command()(serving.serve)
 app.command()(serving.token)
 app.command()(demo.demo)
+app.command()(install.install)
 app.command()(calling.tools)
 app.command()(calling.call)
 app.command()(demo.sandbox)

@@ -3,17 +3,23 @@
 from waveapps_mcp.books.businesses import get_business
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.changes.model import Status
-from waveapps_mcp.core.errors import SignedOut
+from waveapps_mcp.core.errors import NotAllowed, SignedOut
 from waveapps_mcp.core.views import Json
-from waveapps_mcp.tools.arguments import Arguments, InBusiness
+from waveapps_mcp.tools.arguments import Arguments, InBusiness, described
 from waveapps_mcp.tools.declaration import Effect, tool
 from waveapps_mcp.tools.runtime import Call
 
 
+class Whoami(Arguments):
+    sign_in: bool = described("If signed out, open Wave's login window for the person", False)
+
+
 @tool("businesses", Effect.READ, essential=True)
-async def wave_whoami(call: Call, args: Arguments) -> Json:
+async def wave_whoami(call: Call, args: Whoami) -> Json:
     """Whether Wave is signed in (and how to sign in), the businesses, your access level, and changes waiting."""
     runtime = call.runtime
+    if args.sign_in and call.caller.route != "stdio":
+        raise NotAllowed("signIn works only in a client on the server's machine. Run `waveapps-mcp login` there.")
     state = {
         "access": call.caller.access,
         "changesWaiting": runtime.journal.count(origin=runtime.origin, statuses=[Status.STAGED]),
@@ -22,7 +28,12 @@ async def wave_whoami(call: Call, args: Arguments) -> Json:
     try:
         businesses = await runtime.shelf.businesses()
     except SignedOut as error:
-        return {"signedIn": False, "next": str(error), **state}
+        if not args.sign_in:
+            offer = " Or call this with signIn true to open the login window." if call.caller.route == "stdio" else ""
+            return {"signedIn": False, "next": f"{error}{offer}", **state}
+        if not await runtime.sessions.open_login_window():
+            return {"signedIn": False, "next": "The login window is open. Call again once they have signed in.", **state}
+        businesses = await runtime.shelf.businesses()
     default_id = await runtime.shelf.default_business_id()
     default = next((business for business in businesses if business.id == default_id), None)
     return {

@@ -1,0 +1,63 @@
+"""The product as users get it, outside the checkout. uv works offline here, from the cache that `uv sync` filled."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from mcp import StdioServerParameters
+
+from bundle.pack import stage
+from tests.support import connected, requires
+
+pytestmark = requires("uv", "git")
+
+UV = os.environ.get("UV") or shutil.which("uv")
+CACHE = UV and subprocess.run([UV, "cache", "dir"], capture_output=True, text=True, check=True).stdout.strip()
+OFFLINE = {"UV_OFFLINE": "1", "UV_CACHE_DIR": CACHE, "UV_PYTHON": os.path.realpath(sys.executable)}
+
+
+def run(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, env=os.environ | OFFLINE, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def staged(tmp_path):
+    stage(folder := tmp_path / "staged")
+    return folder
+
+
+def test_the_bundle_holds_the_whole_package_and_nothing_else(staged):
+    root = Path(__file__).parents[1]
+    tracked = run("git", "ls-files", "--cached", "--others", "--exclude-standard", "src", cwd=root).splitlines()
+    held = {path.relative_to(staged).as_posix() for path in staged.rglob("*") if path.is_file()}
+
+    assert held == {*tracked, "LICENSE", "README.md", "manifest.json", "pyproject.toml", "start.py"}
+
+
+def test_the_demo_runs_from_the_built_wheel(staged, tmp_path):
+    run(UV, "build", "--wheel", "--out-dir", tmp_path, cwd=staged)
+    run(UV, "venv", "installed", cwd=tmp_path)
+    run(UV, "pip", "install", "--python", tmp_path / "installed", *tmp_path.glob("*.whl"), cwd=staged)
+
+    assert "(Demo)" in run(tmp_path / "installed" / "bin" / "waveapps-mcp", "demo", cwd=tmp_path)
+
+
+async def test_the_unpacked_bundle_starts_with_its_settings(staged, tmp_path):
+    config = json.dumps(json.loads((staged / "manifest.json").read_text())["server"]["mcp_config"])
+    for name, value in {"__dirname": str(staged), "user_config.demo": "true", "user_config.access": "read"}.items():
+        config = config.replace(f"${{{name}}}", value)
+    config = json.loads(config)
+    (folder := tmp_path / "read-only").mkdir(0o555)
+    arguments = [each for each in config["args"] if each != "--compile-bytecode"]  # Only to keep the test short.
+    server = StdioServerParameters(command=UV, args=arguments, env=config["env"] | OFFLINE | {"PATH": ""}, cwd=folder)
+
+    async with connected(server) as assistant:
+        answer = await assistant.call("wave_whoami")
+
+    assert (answer["access"], answer["sandbox"]) == ("read", True)
