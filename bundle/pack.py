@@ -36,7 +36,10 @@ def main() -> None:
     (ROOT / "dist").mkdir(exist_ok=True)
     with TemporaryDirectory() as folder:
         stage(Path(folder))
-        for arguments in (["validate", Path(folder, "manifest.json")], ["pack", folder, ROOT / "dist/waveapps-mcp.mcpb"]):
+        for arguments in (
+            ["validate", Path(folder, "manifest.json")],
+            ["pack", folder, ROOT / "dist/waveapps-mcp.mcpb"],
+        ):
             subprocess.run([npx, "--yes", PACKER, *arguments], check=True)
 
 

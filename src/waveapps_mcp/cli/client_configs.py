@@ -90,7 +90,9 @@ def config_of(client: str, environ: Mapping[str, str]) -> ClientConfig:
         "claude-code": ClientConfig(Path(environ.get("CLAUDE_CONFIG_DIR", home)) / ".claude.json", "mcpServers", stdio),
         "cursor": ClientConfig(home / ".cursor" / "mcp.json", "mcpServers"),
         "vscode": ClientConfig(applications / "Code" / "User" / "mcp.json", "servers", stdio),
-        "codex": ClientConfig(Path(environ.get("CODEX_HOME", home / ".codex")) / "config.toml", "mcp_servers", passed_on),
+        "codex": ClientConfig(
+            Path(environ.get("CODEX_HOME", home / ".codex")) / "config.toml", "mcp_servers", passed_on
+        ),
     }[client]
 
 

@@ -32,7 +32,11 @@ async def wave_whoami(call: Call, args: Whoami) -> Json:
             offer = " Or call this with signIn true to open the login window." if call.caller.route == "stdio" else ""
             return {"signedIn": False, "next": f"{error}{offer}", **state}
         if not await runtime.sessions.open_login_window():
-            return {"signedIn": False, "next": "The login window is open. Call again once they have signed in.", **state}
+            return {
+                "signedIn": False,
+                "next": "The login window is open. Call again once they have signed in.",
+                **state,
+            }
         businesses = await runtime.shelf.businesses()
     default_id = await runtime.shelf.default_business_id()
     default = next((business for business in businesses if business.id == default_id), None)
