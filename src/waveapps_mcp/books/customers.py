@@ -178,7 +178,7 @@ def _customer(node: Node) -> Customer:
     return Customer(
         id=rest_id(node.id(), "Customer"),
         name=node.text("name"),
-        **{name: node.text_or_none(camel_case(name)) for name in TEXT_FIELDS},  # type: ignore[arg-type]
+        **{name: node.text_or_none(camel_case(name)) for name in TEXT_FIELDS},
         currency=_code(node, "currency"),
         address=_address(node),
         shipping_details=_shipping(shipping) if shipping else None,
