@@ -13,12 +13,12 @@ from waveapps_mcp.statements.model import DecimalMark, Question, quoted
 BLANKS = frozenset({"", "-", "--", "–", "—", "−"})
 
 _SYMBOLS = {
-    **{"€": "EUR", "EURO": "EUR", "£": "GBP", "円": "JPY", "₹": "INR", "₩": "KRW", "원": "KRW", "₺": "TRY"},
-    **{"TL": "TRY", "₽": "RUB", "₪": "ILS", "₱": "PHP", "₦": "NGN", "฿": "THB", "₴": "UAH", "₫": "VND"},
-    **{"ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "LEI": "RON", "R$": "BRL", "US$": "USD", "$US": "USD", "C$": "CAD"},
-    **{"CA$": "CAD", "$CA": "CAD", "A$": "AUD", "AU$": "AUD", "NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "MX$": "MXN"},
+    "€": "EUR", "EURO": "EUR", "£": "GBP", "円": "JPY", "₹": "INR", "₩": "KRW", "원": "KRW", "₺": "TRY",
+    "TL": "TRY", "₽": "RUB", "₪": "ILS", "₱": "PHP", "₦": "NGN", "฿": "THB", "₴": "UAH", "₫": "VND",
+    "ZŁ": "PLN", "KČ": "CZK", "FT": "HUF", "LEI": "RON", "R$": "BRL", "US$": "USD", "$US": "USD", "C$": "CAD",
+    "CA$": "CAD", "$CA": "CAD", "A$": "AUD", "AU$": "AUD", "NZ$": "NZD", "HK$": "HKD", "S$": "SGD", "MX$": "MXN",
     # These stand for several currencies.
-    **{"$": "$", "¥": "¥", "\\": "¥", "元": "¥", "KR": "kr", "FR": "fr", "RS": "rs", "R": "r", "RM": "rm", "RP": "rp"},
+    "$": "$", "¥": "¥", "\\": "¥", "元": "¥", "KR": "kr", "FR": "fr", "RS": "rs", "R": "r", "RM": "rm", "RP": "rp",
 }
 _MARKS = {
     **dict.fromkeys(("CR", "C", "H", "BIJ", "CREDIT"), "credit"),

@@ -76,6 +76,20 @@ class Statement:
     currency: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class BookEntry:
+    """A transaction as the account sees it: money leaving is negative, in the account's currency."""
+
+    id: str
+    date: date
+    amount: Decimal
+    description: str
+    is_payment_or_fee: bool = False
+
+
+Entries = tuple[BookEntry, ...]
+
+
 class Row(NamedTuple):
     """One row of a table, whichever kind of file it came from."""
 
