@@ -106,3 +106,9 @@ def test_the_log_names_each_request(wire):
         ("graphql/internal", ("createAccountingTag",), True, True, 200),
         ("reports/cash_flow", (), False, False, 401),
     ]
+
+
+@pytest.mark.parametrize("target", ["transactionUpdate", "POST invoice/*/payments", "writes"])
+def test_a_misspelt_target_is_refused(wire, target):
+    with pytest.raises(ValueError, match="nearest"):
+        wire.sandbox.faults.lose_answer(target)

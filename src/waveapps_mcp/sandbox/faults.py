@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypedDict, Unpack
 
 from .sessions import Sessions
-from .traffic import LoggedRequest
+from .traffic import LoggedRequest, check_target
 from .wire import Json
 
 Target = str | Callable[[LoggedRequest], bool]
@@ -142,6 +142,8 @@ class Faults:
         return [fault for fault in self._armed if fault.strikes(request)]
 
     def _arm(self, kind: str, on: Target, detail: object, when: Timing) -> Fault:
+        if isinstance(on, str):
+            check_target(on)
         fault = Fault(kind, on, detail, **when)
         self._armed.append(fault)
         return fault

@@ -6,8 +6,11 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, groupby
 
 from .records import Account, Record, Tag, Transaction
+
+Key = tuple[str, Hashable]
 
 _DAY = 10**20  # A position is the day times this, plus the transaction's number.
 
@@ -30,9 +33,10 @@ class Filter:
 
 @dataclass
 class TransactionIndex:
-    _lists: defaultdict[tuple[str, Hashable], list[int]] = field(default_factory=lambda: defaultdict(list))
-    _filed: dict[int, tuple[int, Transaction, tuple[tuple[str, Hashable], ...]]] = field(default_factory=dict)
+    _lists: defaultdict[Key, list[int]] = field(default_factory=lambda: defaultdict(list))
+    _filed: dict[int, tuple[int, Transaction, tuple[Key, ...]]] = field(default_factory=dict)
     _texts: set[str] = field(default_factory=set)
+    _shared: dict[tuple[Key, ...], tuple[Key, ...]] = field(default_factory=dict)  # Many rows have the same keys.
 
     def file(self, transaction: Transaction) -> None:
         """Files a transaction anew, or takes it out if it is deleted."""
@@ -41,7 +45,7 @@ class TransactionIndex:
                 del self._lists[key][bisect_left(self._lists[key], old[0])]
         if transaction.deleted:
             return
-        keys: set[tuple[str, Hashable]] = {("all", None), ("origin", transaction.origin)}
+        keys: set[Key] = {("all", None), ("origin", transaction.origin)}
         texts = [transaction.description.casefold()]
         if transaction.anchor:
             keys.add(("anchor", transaction.anchor.account))
@@ -60,31 +64,46 @@ class TransactionIndex:
         place = position(transaction)
         for key in keys:
             insort(self._lists[key], place)
-        self._filed[transaction.pk] = (place, transaction, tuple(keys))
+        filed_under = tuple(keys)
+        self._filed[transaction.pk] = (place, transaction, self._shared.setdefault(filed_under, filed_under))
 
     def has_external_id(self, external_id: str) -> bool:
         # Whether a deleted transaction frees its id is unknown, so here it does not.
         return ("external", external_id) in self._lists
 
     def walk(self, wanted: Filter, *, descending: bool = False, after: int | None = None) -> Iterator[Transaction]:
+        """In date order, from just past a position."""
+        conditions = self._conditions(wanted)
+        runs = self._candidates(wanted, conditions, descending, after)
+        return self._matching(heapq.merge(*runs, reverse=descending), conditions)
+
+    def walk_by_creation(self, wanted: Filter, *, descending: bool) -> Iterator[Transaction]:
+        conditions = self._conditions(wanted)
+        places = chain.from_iterable(self._candidates(wanted, conditions, False, None))
+        return self._matching(sorted(places, key=_DAY.__rmod__, reverse=descending), conditions)
+
+    def _candidates(
+        self, wanted: Filter, conditions: list[set[Key]], descending: bool, after: int | None
+    ) -> list[Iterator[int]]:
+        """The positions within the dates, in the lists of whichever condition has the fewest."""
         low = (wanted.start or dt.date.min).toordinal() * _DAY
         high = ((wanted.end or dt.date.max).toordinal() + 1) * _DAY
         if after is not None:
             low, high = (low, min(high, after)) if descending else (max(low, after + 1), high)
-        conditions = self._conditions(wanted)
         if wanted.only is None:
             narrowest = min(conditions, key=lambda keys: sum(len(self._lists.get(key, ())) for key in keys))
             sources = [self._lists.get(key, []) for key in narrowest]
         else:
             sources = [sorted(self._filed[row.pk][0] for row in wanted.only if row.pk in self._filed)]
-        previous = None
-        for place in heapq.merge(*(_between(places, low, high, descending) for places in sources), reverse=descending):
-            _, transaction, keys = self._filed[place % _DAY]
-            if place != previous and not any(condition.isdisjoint(keys) for condition in conditions):
-                yield transaction
-            previous = place
+        return [_between(places, low, high, descending) for places in sources]
 
-    def _conditions(self, wanted: Filter) -> list[set[tuple[str, Hashable]]]:
+    def _matching(self, places: Iterable[int], conditions: list[set[Key]]) -> Iterator[Transaction]:
+        for place, _repeats in groupby(places):
+            _, transaction, keys = self._filed[place % _DAY]
+            if not any(condition.isdisjoint(keys) for condition in conditions):
+                yield transaction
+
+    def _conditions(self, wanted: Filter) -> list[set[Key]]:
         """A transaction matches if it is filed under some key of every set."""
         text = (wanted.text or "").casefold()
         choices: dict[str, Iterable[Record | str | None] | None] = {

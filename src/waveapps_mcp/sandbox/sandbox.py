@@ -122,5 +122,7 @@ def _without_garbage_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        if gc.get_count()[0] > 300_000:  # One collection of books this large would hold an answer up for a second.
+            gc.freeze()
         if was_enabled:
             gc.enable()

@@ -136,14 +136,15 @@ class Store:
             self._remembered[key, self.today] = work()
         return cast(T, self._remembered[key, self.today])
 
-    def invoices_of(self, customer: Customer) -> list[Invoice]:
+    def unpaid_invoices_of(self, customer: Customer) -> list[Invoice]:
         def group() -> dict[Customer, list[Invoice]]:
             groups = defaultdict(list)
             for invoice in self.all(Invoice):
-                groups[invoice.customer].append(invoice)
+                if not invoice.draft and invoice.amount_due > 0:
+                    groups[invoice.customer].append(invoice)
             return groups
 
-        return self.remember("invoices by customer", group).get(customer, [])
+        return self.remember("unpaid invoices", group).get(customer, [])
 
     def save(self, record: R) -> R:
         """Stores a new or changed record, raises its sequence and works out all that depends on it."""
@@ -220,6 +221,7 @@ class Store:
                 date=payment.date, description=description, anchor=anchor, lines=[], created=payment.created
             )
         row = payment.transaction
+        anchor.reconciled = bool(row.anchor and row.anchor.reconciled)
         row.date, row.anchor, row.lines, row.deleted = payment.date, anchor, [line], payment.deleted
         row.rate, row.locked = market_rate(account.currency, self.currency), PAYMENT_LOCKS
         self.save(row)

@@ -2,13 +2,17 @@
 
 import re
 from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cache
 
 from starlette.requests import Request
 
 from .gql.documents import describe
+from .gql.schema import schema_of
+from .rest.routes import ROUTES
 from .wire import Json
 
-_ID = re.compile(r"\d+|[0-9a-f-]{32,36}(\.pdf)?")
+_ID = re.compile(r"\d+|[0-9a-f-]{32,36}(\.pdf)?|\{.+\}")
 
 
 @dataclass
@@ -46,11 +50,28 @@ class LoggedRequest:
         )
 
 
+def _route_parts(path: str) -> list[str]:
+    parts = ["*" if _ID.fullmatch(part) else part for part in path.strip("/").split("/")]
+    return parts[2:] if parts[0] == "businesses" and len(parts) > 2 else parts
+
+
+@cache
+def check_target(target: str) -> None:
+    """Refuses a near miss of a route or field: it would match nothing, and its test would pass for no reason."""
+    name = target.rpartition(" ")[2].strip("/")
+    known = {"any", "read", "write", "reports", "graphql/internal", "graphql/public"}
+    known.update("/".join(_route_parts(route.path)) for route in ROUTES)
+    for endpoint in ("internal", "public"):
+        if name not in known:
+            types = schema_of(endpoint).type_map
+            known.update(*(getattr(types[kind], "fields", ()) for kind in ("Query", "Mutation", "Business")))
+    if name not in known and (nearest := get_close_matches(name, known, cutoff=0.75)):
+        raise ValueError(f"No request matches {target!r}. The nearest names are: {', '.join(nearest)}.")
+
+
 def log_entry(request: Request, body: bytes) -> LoggedRequest:
     path = request.url.path
-    parts = ["*" if _ID.fullmatch(part) else part for part in path.strip("/").split("/")]
-    if parts[0] == "businesses" and len(parts) > 2:
-        parts = parts[2:]
+    parts = _route_parts(path)
     entry = LoggedRequest(
         request.method,
         path,

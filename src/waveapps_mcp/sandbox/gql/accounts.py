@@ -8,8 +8,6 @@ from ..world import World
 from .inputs import not_blank
 from .views import Views
 
-_MADE_BY_WAVE = {"SALES_TAX", "TRANSFERS", "DISCOUNTS"}
-
 
 def _fields(input: Json) -> Json:
     if "name" in input:
@@ -40,7 +38,7 @@ def _patch(world: World, input: Json) -> Json:
 
 def _archive(world: World, input: Json) -> Json:
     books, account = world.find(Account, input["id"])
-    if account.system or (account.subtype in _MADE_BY_WAVE and account is books.system(account.subtype)):
+    if account.system or account.subtype in {"SALES_TAX", "TRANSFERS"}:
         raise Refused("A system account cannot be archived.", "id")
     books.edit(account, archived=True)
     return {}

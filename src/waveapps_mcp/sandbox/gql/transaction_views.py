@@ -30,8 +30,7 @@ def page(
     if order.startswith("DATE_CREATED"):
         # Observed: these cursors do not page. Following them repeats the first page's rows and adds a handful.
         start = min(cursor or 0, 6) if after else 0
-        newest = sorted(views.books.index.walk(wanted), key=lambda row: (row.created, row.pk), reverse=descending)
-        rows = newest[start : start + size + 1]
+        rows = list(islice(views.books.index.walk_by_creation(wanted, descending=descending), start, start + size + 1))
         cursors = [start + 1] * size
     else:
         rows = list(islice(views.books.index.walk(wanted, descending=descending, after=cursor), size + 1))

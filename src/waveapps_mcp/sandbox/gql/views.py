@@ -163,8 +163,8 @@ class Views:
 
     def _customer(self, record: Customer) -> Json:
         def owing(due_before: dt.date) -> Json:
-            invoices = [i for i in self.books.invoices_of(record) if not i.draft and i.due < due_before]
-            return money(sum((max(i.amount_due, ZERO) * i.rate for i in invoices), ZERO), self.books.currency)
+            invoices = [i for i in self.books.unpaid_invoices_of(record) if i.due < due_before]
+            return money(sum((i.amount_due * i.rate for i in invoices), ZERO), self.books.currency)
 
         return {
             **party(record),
