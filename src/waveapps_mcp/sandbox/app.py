@@ -10,15 +10,17 @@ from .errors import NotFound
 from .gate import ERROR_PAGE, Gate, Site
 from .gql import endpoint
 from .rest import routes as rest
+from .sign_in import SignIn
 from .wire import json_response
 
 
-def create_app(site: Site) -> Starlette:
+def create_app(site: Site, sign_in: SignIn) -> Starlette:
     """A handler finds the state in `request.scope["world"]`."""
     routes = [
         *rest.ROUTES,
         *endpoint.ROUTES,
         *links.ROUTES,
+        *sign_in.routes,
     ]
     app = Starlette(
         routes=routes,

@@ -5,6 +5,7 @@ import gc
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Self
 
 from . import seed as demo
@@ -17,6 +18,7 @@ from .gate import Site
 from .places import country_currency
 from .records import Address
 from .sessions import ABSOLUTE_LIMIT, IDLE_LIMIT, Session
+from .sign_in import SignIn
 from .traffic import LoggedRequest
 
 
@@ -53,8 +55,12 @@ class Sandbox(Site):
     @contextmanager
     def serve(self, port: int = 0) -> Iterator[Self]:
         """Serves on loopback from a thread. Port 0 picks a free one."""
-        with serving.serve(self, create_app(self), port):
+        with serving.serve(self, create_app(self, self.sign_in), port):
             yield self
+
+    @cached_property
+    def sign_in(self) -> SignIn:
+        return SignIn()
 
     @property
     def env(self) -> dict[str, str]:
