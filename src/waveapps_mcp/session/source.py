@@ -80,20 +80,17 @@ class SessionSource:
         """Runs for as long as the server does. It never signs in: a window should open only for a call."""
         self._connection = connection
         touched, touched_at = None, 0.0
-        try:
-            while True:
-                await asyncio.sleep(KEEP_ALIVE_TICK_SECONDS)
-                try:
-                    session = await self._held()
-                    # By the wall clock, which also runs while the machine sleeps.
-                    if session and (session != touched or time.time() - touched_at >= TOUCH_EVERY_SECONDS):
-                        alive = await connection.accepts(session, "touch")
-                        touched, touched_at = session, time.time()
-                        log.debug("Keep-alive: the session %s", "is alive" if alive else "has expired")
-                except ConnectorError as error:
-                    log.debug("Keep-alive failed: %s", error)
-        finally:
-            await self.close()
+        while True:
+            await asyncio.sleep(KEEP_ALIVE_TICK_SECONDS)
+            try:
+                session = await self._held()
+                # By the wall clock, which also runs while the machine sleeps.
+                if session and (session != touched or time.time() - touched_at >= TOUCH_EVERY_SECONDS):
+                    alive = await connection.accepts(session, "touch")
+                    touched, touched_at = session, time.time()
+                    log.debug("Keep-alive: the session %s", "is alive" if alive else "has expired")
+            except ConnectorError as error:
+                log.debug("Keep-alive failed: %s", error)
 
     async def close(self) -> None:
         """Ends a sign-in that is under way, and its browser."""

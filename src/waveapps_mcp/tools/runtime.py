@@ -51,6 +51,7 @@ class Runtime:
         if self._keep_alive:
             self._keep_alive.cancel()
         await self.engine.close()
+        await self.sessions.close()
         await self.wave.close()
         self.journal.database.close()
 
