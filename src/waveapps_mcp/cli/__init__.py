@@ -5,7 +5,7 @@ import sys
 import typer
 
 from waveapps_mcp import __version__
-from waveapps_mcp.cli import calling, changes, demo, install, serving
+from waveapps_mcp.cli import calling, changes, demo, install, serving, signing_in
 from waveapps_mcp.core.errors import ConnectorError
 from waveapps_mcp.core.text import visible
 
@@ -19,6 +19,12 @@ app = typer.Typer(
 )
 app.command()(serving.serve)
 app.command()(serving.token)
+app.command()(signing_in.login)
+app.command()(signing_in.refresh)
+app.command()(signing_in.paste)
+app.command()(signing_in.save_password)
+app.command()(signing_in.whoami)
+app.command()(signing_in.logout)
 app.command()(demo.demo)
 app.command()(install.install)
 app.command()(calling.tools)

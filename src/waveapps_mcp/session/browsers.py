@@ -32,6 +32,12 @@ async def find_browser(settings: Settings) -> str:
     )
 
 
+def silence_playwright() -> None:
+    """Call before importing it, which is when it reads these. They make it print every password and cookie."""
+    for variable in ("DEBUG", "DEBUGP", "PWDEBUG"):
+        os.environ.pop(variable, None)
+
+
 def _configured_browser(given: str) -> str:
     if found := shutil.which(Path(given).expanduser()):
         return str(Path(found).absolute())
@@ -54,6 +60,7 @@ def _installed_browser(settings: Settings) -> str | None:
 
 
 async def _playwright_browser() -> str:
+    silence_playwright()
     from playwright.async_api import async_playwright
 
     async with async_playwright() as playwright:

@@ -45,9 +45,6 @@ class Browser:
 
     async def sign_in(self, login: Login | None, *, window: bool) -> Session:
         """The session's `business_id` is the business that Wave landed on."""
-        # These make Playwright print every key that it types.
-        for variable in ("DEBUG", "DEBUGP", "PWDEBUG"):
-            os.environ.pop(variable, None)
         async with async_playwright() as playwright:
             context = await self._launch(playwright, window)
             try:
@@ -57,10 +54,7 @@ class Browser:
                     raise SignInFailed("The sign-in window was closed.") from None
                 raise SignInFailed(f"The browser failed during the sign-in ({_kind(error)}).") from None
             finally:
-                with suppress(Error, TimeoutError):
-                    async with asyncio.timeout(10):
-                        await _forget_session(context)  # It belongs in the secret store, not in the profile.
-                        await context.close()
+                await _close(context)
 
     async def _launch(self, playwright: Playwright, window: bool) -> BrowserContext:
         environ = {**os.environ, **self.settings.environ}
@@ -199,6 +193,14 @@ async def _cookies(context: BrowserContext, site: Site) -> dict[str, str]:
 async def _forget_session(context: BrowserContext) -> None:
     for name in (SESSION_COOKIE, CSRF_COOKIE):
         await context.clear_cookies(name=name)
+
+
+async def _close(context: BrowserContext) -> None:
+    with suppress(Error, TimeoutError):
+        async with asyncio.timeout(10):
+            with suppress(Error):
+                await _forget_session(context)  # It belongs in the secret store, not in the profile.
+            await context.close()
 
 
 def _kind(error: Error) -> str:

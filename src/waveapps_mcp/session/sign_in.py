@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from waveapps_mcp.core.desktop import has_display
 from waveapps_mcp.core.errors import ConfigurationError, SignedOut
-from waveapps_mcp.session.browsers import find_browser
+from waveapps_mcp.session.browsers import find_browser, silence_playwright
 from waveapps_mcp.session.checking import CheckedSession, check_session
 from waveapps_mcp.session.errors import PasswordRefused, PersonNeeded, SignInFailed
 from waveapps_mcp.session.hints import command
@@ -94,6 +94,7 @@ async def sign_in_by_password(vault: Vault, login: Login, say: Say, *, window: b
 
 async def _browser(vault: Vault, say: Say) -> "Browser":
     executable = await find_browser(vault.settings)
+    silence_playwright()
     from waveapps_mcp.session.driver import Browser  # Playwright is slow to import.
 
     return Browser(vault.settings, executable, vault.profile, say)
