@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import tomlkit
 from mcp import StdioServerParameters
 
 from bundle.pack import stage
@@ -42,10 +43,13 @@ def test_the_bundle_holds_the_whole_package_and_nothing_else(staged):
 
 def test_the_demo_runs_from_the_built_wheel(staged, tmp_path):
     run(UV, "build", "--wheel", "--out-dir", tmp_path, cwd=staged)
-    run(UV, "venv", "installed", cwd=tmp_path)
-    run(UV, "pip", "install", "--python", tmp_path / "installed", *tmp_path.glob("*.whl"), cwd=staged)
+    (user := tmp_path / "user").mkdir()
+    project = {"name": "user", "version": "0", "requires-python": ">=3.11"}
+    pinned = tomlkit.parse((staged / "pyproject.toml").read_text())["tool"]
+    (user / "pyproject.toml").write_text(tomlkit.dumps({"project": project, "tool": pinned}))
+    run(UV, "add", *tmp_path.glob("*.whl"), cwd=user)
 
-    assert "(Demo)" in run(tmp_path / "installed" / "bin" / "waveapps-mcp", "demo", cwd=tmp_path)
+    assert "(Demo)" in run(user / ".venv" / "bin" / "waveapps-mcp", "demo", cwd=tmp_path)
 
 
 async def test_the_unpacked_bundle_starts_with_its_settings(staged, tmp_path):
