@@ -1,14 +1,15 @@
 """What the change engine needs to know about one kind of record in order to write it safely."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
 from typing import TYPE_CHECKING, Any, ClassVar, Generic
 from uuid import uuid4
 
 from waveapps_mcp.books.context import Books
-from waveapps_mcp.core.errors import NotAllowed
+from waveapps_mcp.core.errors import NoAnswer, NotAllowed, NotDelivered
 from waveapps_mcp.core.records import R, Record, differing_fields
 
 if TYPE_CHECKING:
@@ -20,6 +21,15 @@ PLACEHOLDER_PREFIX = "planned:"
 def new_id() -> str:
     """The id of a record that is only planned. Later steps may use it: the engine puts in the real one."""
     return f"{PLACEHOLDER_PREFIX}{uuid4().hex}"
+
+
+@contextmanager
+def reading_before_sending() -> Iterator[None]:
+    """Round the reads that a write needs first. If one goes unanswered, the write certainly hasn't happened."""
+    try:
+        yield
+    except NoAnswer as error:
+        raise NotDelivered(str(error)) from None
 
 
 class Kind(ABC, Generic[R]):
