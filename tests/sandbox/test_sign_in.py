@@ -21,7 +21,7 @@ def test_only_the_right_code_gives_a_session_and_it_can_be_expired(browser, sand
     page = after_password(browser)
     assert browser.post(page.url, data={"digit": "123456x"}).status_code == 400
     assert not sandbox.sessions.live(browser.cookies["waveapps"])
-    dashboard = browser.post(page.url, data={"digit": list(pyotp.TOTP("DEMODEMODEMODEMO").now())})
+    dashboard = browser.post(page.url, data={"digit": list(pyotp.TOTP("DEMODEMODEMODEMODEMODEMODEMODEMO").now())})
     assert dashboard.url.path == f"/{sandbox.business.id}/dashboard/"
     assert sandbox.sessions.live(browser.cookies["waveapps"]).csrf_token == browser.cookies["identity-csrftoken"]
 

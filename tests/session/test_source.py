@@ -151,6 +151,13 @@ async def test_a_failed_sign_in_is_not_repeated_by_any_server(server, vault, bro
     assert await works(servers[1])
 
 
+async def test_a_crash_while_signing_in_counts_as_not_delivered(server, browser, saved_password):
+    browser.failures = [RuntimeError("while typing demo-password")]
+    with pytest.raises(SignedOut, match="RuntimeError") as raised:
+        await works(server())
+    assert "demo-password" not in str(raised.value)
+
+
 async def test_a_blocked_sign_in_moves_to_a_window_where_there_is_a_display(server, browser, saved_password):
     browser.failures = [PersonNeeded("Blocked.")]
     assert await works(server(DISPLAY=":77"))

@@ -31,7 +31,7 @@ and so can any program that runs as you on it."""
 
 
 def login() -> None:
-    """Sign in to Wave yourself, in a browser window, and store the session."""
+    """Sign in to Wave yourself, in a browser window."""
     from waveapps_mcp.session.browsers import find_browser
     from waveapps_mcp.session.sign_in import sign_in_by_person
 
@@ -44,7 +44,7 @@ def login() -> None:
 def refresh(
     headed: Annotated[bool, typer.Option("--headed", help="Show the browser window from the start.")] = False,
 ) -> None:
-    """Sign in with the saved password, as the server does when its session expires."""
+    """Sign in with the saved password. The server does the same when its session expires."""
     from waveapps_mcp.session.secrets import StoreUnavailable
     from waveapps_mcp.session.sign_in import sign_in_by_password
     from waveapps_mcp.session.vault import PASSWORD
@@ -61,8 +61,9 @@ def refresh(
 
 
 def paste() -> None:
-    """Store a session copied from your everyday browser: its cookie, or a request copied as cURL, fetch or PowerShell.
+    """Store a session copied from your everyday browser.
 
+    Give its cookie, or a request copied as cURL, fetch or PowerShell.
     It asks with the input hidden, or reads a pipe: pbpaste | waveapps-mcp paste
     """
     from waveapps_mcp.session.checking import check_session
@@ -93,7 +94,7 @@ def paste() -> None:
 def save_password(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Skip the question about the risk.")] = False,
 ) -> None:
-    """Save your email, password and TOTP secret, so that an expired session is renewed without you."""
+    """Save your email, password and TOTP secret. An expired session is then renewed without you."""
     from waveapps_mcp.session.vault import Login
 
     with _exit_codes({InvalidInput: 1}):
@@ -148,7 +149,7 @@ def whoami() -> None:
 
 
 def logout() -> None:
-    """Remove the stored session, email, password and TOTP secret, and the sign-in browser's profile."""
+    """Remove what is stored for signing in. That is the session, email, password, TOTP secret and browser profile."""
     from waveapps_mcp.session.sign_in import sign_in_lock
 
     async def clear() -> bool:

@@ -38,7 +38,7 @@ class SignIn:
     """The account's secrets, how the pages behave, and what was submitted to them."""
 
     password: str = "demo-password"
-    totp_secret: str | None = "DEMODEMODEMODEMO"  # None turns two-factor off.
+    totp_secret: str | None = "DEMODEMODEMODEMODEMODEMODEMODEMO"  # None turns two-factor off.
     obstacle: Obstacle = Obstacle.NONE
     passwords: list[str] = field(default_factory=list)
     codes: list[str] = field(default_factory=list)

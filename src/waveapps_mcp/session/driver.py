@@ -137,6 +137,9 @@ async def _look(page: Page, site: Site) -> Look:
 async def _fill_in(page: Page, move: Move) -> None:
     if move.step is Step.CODE:
         await _remember_device(page)
+        for box in await page.locator(pages.CODE_BOXES).all():
+            if await box.input_value():  # Left from a refused code.
+                await box.clear()
         await _visible(page, pages.FIRST_CODE_BOX).click()
         address = page.url
         await page.keyboard.type(move.text, delay=30)  # Focus moves from box to box by itself.

@@ -10,6 +10,7 @@ from waveapps_mcp.session.pasted import UUID_PATTERN
 
 EMAIL_FIELD = 'input[name="username"]:not([readonly]):not([disabled])'
 PASSWORD_FIELD = 'input[name="password"], input[type="password"]'
+CODE_BOXES = 'input[aria-label^="verification-code-input-"]'
 FIRST_CODE_BOX = 'input[aria-label="verification-code-input-0"]'
 # Whole names only: "Sign in with Google" sits beside these.
 SUBMIT_NAME = re.compile(r"^\s*(continue|log in|sign in|submit|verify)\s*$", re.IGNORECASE)

@@ -156,6 +156,9 @@ class SessionSource:
             raise SignedOut(self._how_to_sign_in(rejected, error)) from None
         except ConnectorError as error:
             raise SignedOut(f"{_state(rejected)} {error}") from None
+        except Exception as error:  # Such as Playwright's driver dying. The text could quote what was typed.
+            refresh = command(self._settings, "refresh")
+            raise SignedOut(f"{_state(rejected)} Renewing it failed ({type(error).__name__}). Run {refresh}.") from None
 
     async def _other_sign_in(self, revision: str | None) -> None:
         """Waits until the lock is free, or until a session is stored some other way, such as by `paste`."""

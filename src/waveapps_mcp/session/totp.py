@@ -1,6 +1,7 @@
 """The secret behind an authenticator app's six-digit codes."""
 
 import re
+import warnings
 from urllib.parse import parse_qs
 
 from waveapps_mcp.core.errors import InvalidInput
@@ -25,4 +26,5 @@ def totp_secret(given: str) -> str:
 def totp_code(secret: str, now: float) -> str:
     import pyotp
 
-    return pyotp.TOTP(secret).generate_otp(int(now // STEP_SECONDS))
+    with warnings.catch_warnings(action="ignore"):  # It warns about a short secret, but Wave chooses the length.
+        return pyotp.TOTP(secret).generate_otp(int(now // STEP_SECONDS))
