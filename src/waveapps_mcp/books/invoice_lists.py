@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Literal
 
 from waveapps_mcp.books.context import Books
-from waveapps_mcp.core.errors import NoAnswer, NotFound, WaveChanged, WaveRefused
+from waveapps_mcp.core.errors import InvalidInput, NoAnswer, NotFound, WaveChanged, WaveRefused
 from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.progress import report
 from waveapps_mcp.core.records import Ref, derived
@@ -118,6 +118,10 @@ class InvoiceFilter:
     start: date | None = None
     end: date | None = None
     number: str | None = None  # A whole number, never part of one.
+
+    def __post_init__(self) -> None:
+        if self.start and self.end and self.end < self.start:
+            raise InvalidInput(f"The dates start on {self.start}, after their end on {self.end}. Swap them.")
 
     def matches(self, row: InvoiceRow, today: date) -> bool:
         owing = row.owed.amount > 0

@@ -7,14 +7,17 @@ from decimal import Decimal
 
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.invoice_lists import InvoiceRow, invoices_numbered, row_of
+from waveapps_mcp.books.pdfs import save_pdf
 from waveapps_mcp.books.pricing import LineTax, SalesLine, in_order
 from waveapps_mcp.core.errors import Ambiguous, NotFound
+from waveapps_mcp.core.files import SavedFile
 from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.records import MAX_CANDIDATES, Ref, derived, unshown
 from waveapps_mcp.core.tasks import together
 from waveapps_mcp.core.views import Json, entries
-from waveapps_mcp.wave.ids import unwrapped
+from waveapps_mcp.wave.ids import gid, unwrapped
 from waveapps_mcp.wave.node import Node, encode_json
+from waveapps_mcp.wave.operations import Operation
 
 SHORTEST_USUAL_ID = 15  # Ids have about 19 digits, so anything shorter is tried as a number first.
 TEXT_FIELDS = (
@@ -35,6 +38,13 @@ _EMBEDS = {
     f"embed_{name}": True
     for name in ("customer", "items", "products", "sales_taxes", "accounts", "payments", "discounts", "attachments")
 }
+_PDF = Operation(
+    """
+mutation GenerateInvoicePdf($input: InvoiceGeneratePdfInput!) {
+  invoiceGeneratePdf(input: $input) { didSucceed inputErrors { path message } pdfUrl }
+}""",
+    harmless=True,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +140,7 @@ class Invoice:
 
     def view(self) -> Json:
         return entries(self) | {
-            "approved": None if self.status else self.approved,
+            "approved": None,
             "items": [entries(line) | {"amount": line.amount} for line in self.items],
             "discountTotal": self.discount_total or None,
             "payments": [entries(each) | {"invoiceId": None, "invoiceNumber": None} for each in self.payments],
@@ -171,6 +181,11 @@ async def find_invoice_node(books: Books, wanted: str) -> Node:
     if (ids or (could_be_id and not id_first)) and (node := await _node(books, ids[0] if ids else wanted)):
         return node
     raise NotFound(f"No invoice has the id or number {wanted!r}. Look for it with wave_list_invoices.")
+
+
+async def save_invoice_pdf(books: Books, invoice: Invoice) -> SavedFile:
+    given = {"invoiceId": gid(books.id, "Invoice", invoice.id)}
+    return await save_pdf(books, _PDF, given, f"invoice-{invoice.invoice_number}")
 
 
 async def _node(books: Books, invoice_id: str) -> Node | None:
