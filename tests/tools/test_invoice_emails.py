@@ -17,7 +17,9 @@ async def test_nothing_is_approved_or_sent_without_a_person_and_strangers_are_ma
     books.add_customer("Harbour Cafe", contacts=[{"name": "Ana", "email": "ana@harbour.example"}])
     invoice = books.add_invoice(draft=True)
 
-    staged = await assistant.call("wave_send_invoice", invoiceId=invoice.id, to=["ANA@harbour.example", "x@else.example"])
+    staged = await assistant.call(
+        "wave_send_invoice", invoiceId=invoice.id, to=["ANA@harbour.example", "x@else.example"]
+    )
 
     assert (staged["change"]["status"], "sent" in staged, sandbox.writes) == ("staged", False, [])
     approval, email = staged["change"]["preview"]

@@ -29,7 +29,11 @@ async def test_the_amount_defaults_to_what_is_due_and_a_retry_repeats_nothing(as
 
 
 async def test_impossible_payments_are_refused_before_anything_is_sent(assistant, books, sandbox):
-    owing, draft, settled = books.add_invoice(amount="100.00"), books.add_invoice(draft=True), books.add_invoice(paid=True)
+    owing, draft, settled = (
+        books.add_invoice(amount="100.00"),
+        books.add_invoice(draft=True),
+        books.add_invoice(paid=True),
+    )
 
     assert "100.00 CAD left to pay" in (await pay(assistant, owing, amount="100.01"))["error"]
     assert "2 decimal places" in (await pay(assistant, owing, amount="10.005"))["error"]

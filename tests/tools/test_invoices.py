@@ -1,7 +1,7 @@
 import json
 from datetime import timedelta
-from pathlib import Path
 
+import anyio
 import pytest
 
 
@@ -120,7 +120,12 @@ async def test_an_invoice_is_read_whole_or_raw(assistant, books):
     raw = (await assistant.call("wave_get_invoice", invoiceId=stored.id, raw=True))["invoice"]
     raw_rows = (await assistant.call("wave_list_invoices", raw=True))["items"]
 
-    assert [invoice[key] for key in ("total", "taxTotal", "amountDue", "memo")] == ["271.20", "31.20", "171.20", "Cloth"]
+    assert [invoice[key] for key in ("total", "taxTotal", "amountDue", "memo")] == [
+        "271.20",
+        "31.20",
+        "171.20",
+        "Cloth",
+    ]
     assert (invoice["items"][0]["amount"], invoice["items"][0]["taxes"][0]["name"]) == ("240.00", "HST")
     assert invoice["payments"][0]["id"] == stored.payments[0].id
     assert (raw["invoice_number"], raw["last_sent"], raw["tag_ids"]) == (stored.number, None, [])
@@ -146,7 +151,7 @@ async def test_a_pdf_is_saved_without_credentials_even_when_read_only(connect, b
     async with connect(WAVE_MCP_ACCESS="read") as assistant:
         first, second = [await assistant.call("wave_get_invoice_pdf", invoiceId="../A 1") for _ in range(2)]
 
-    assert Path(first["path"]).read_bytes().startswith(b"%PDF-")
+    assert (await anyio.Path(first["path"]).read_bytes()).startswith(b"%PDF-")
     assert (first["fileName"], second["fileName"]) == ("invoice--A-1.pdf", "invoice--A-1-2.pdf")
     assert "http" not in json.dumps(first)
     assert len(sandbox.downloads) == 2

@@ -9,7 +9,11 @@ def wave_create_invoice(books):
 
 def wave_update_invoice(books):
     invoice = books.add_invoice(amount="100.00", tax="HST", discount="10%", tags=["Refit"], attachments=["plan.pdf"])
-    return {"invoiceId": invoice.number, "memo": "Second edition", "items": [{"productId": "Consulting", "quantity": 2}]}
+    return {
+        "invoiceId": invoice.number,
+        "memo": "Second edition",
+        "items": [{"productId": "Consulting", "quantity": 2}],
+    }
 
 
 def wave_approve_invoice(books):

@@ -31,7 +31,6 @@ from waveapps_mcp.books.steps import Delete, Undo
 from waveapps_mcp.changes.plan import Plan
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.money import Money
-from waveapps_mcp.core.tasks import together
 from waveapps_mcp.tools.arguments import (
     Arguments,
     Creating,
@@ -114,6 +113,7 @@ async def wave_create_invoice(books: Books, args: NewInvoice) -> Plan:
     day = args.invoice_date or books.today
     lines = await sales_lines(books, [line.wanted for line in args.items], exchange, warnings)
     totals = await totals_of(books, lines, day, exchange.currency)
+    texts: dict[str, Any] = settings.texts | args.edits(*TEXT_FIELDS)
     invoice = Invoice(
         id=new_id(),
         invoice_number=args.invoice_number,
@@ -130,7 +130,7 @@ async def wave_create_invoice(books: Books, args: NewInvoice) -> Plan:
         total=totals.total,
         amount_paid=Money.zero(exchange.currency),
         amount_due=totals.total,
-        **settings.texts | args.edits(*TEXT_FIELDS),
+        **texts,
     )
     _require_due_after_date(invoice)
     return Plan(f"Create {_label(invoice)}", [CreateInvoice(invoice, tuple(warnings))])
