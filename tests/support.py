@@ -158,3 +158,20 @@ def cli(env):
         )
 
     return run
+
+
+@pytest.fixture
+async def page():
+    """A tab in real Chromium that can reach loopback only. A script error or a blocked resource fails the test."""
+    from playwright.async_api import async_playwright
+
+    from waveapps_mcp.session.driver import loopback_only
+
+    problems = []
+    async with async_playwright() as playwright:
+        options = {"executable_path": shutil.which("chromium"), "args": loopback_only("http://127.0.0.1")}
+        tab = await (await playwright.chromium.launch(**options)).new_page()
+        tab.on("pageerror", problems.append)
+        tab.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))
+        yield tab
+    assert problems == []

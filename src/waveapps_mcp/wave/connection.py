@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import httpx
@@ -82,6 +82,9 @@ class _TooLarge(NoAnswer):
     pass
 
 
+_tls_context = cache(httpx.create_ssl_context)  # Loading the trusted roots takes tens of milliseconds.
+
+
 class Connection:
     def __init__(self, credentials: Credentials, sandbox_url: str | None = None) -> None:
         self.credentials = credentials
@@ -90,7 +93,7 @@ class Connection:
         self.graphql_origin = sandbox_url or "https://gql.waveapps.com"
         self._slots = asyncio.Semaphore(MAX_IN_FLIGHT)
         # The sandbox is on loopback, so no proxy from the environment may see its traffic.
-        self._http = httpx.AsyncClient(trust_env=sandbox_url is None, follow_redirects=False)
+        self._http = httpx.AsyncClient(verify=_tls_context(), trust_env=sandbox_url is None, follow_redirects=False)
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -1,0 +1,34 @@
+"""Server processes that start in milliseconds, forked from one that has done the importing, for tests that kill."""
+
+import asyncio
+import multiprocessing
+import os
+
+from tests.support import connected
+from waveapps_mcp.core.settings import Settings
+from waveapps_mcp.server.app import WaveServer
+
+_forks = multiprocessing.get_context("forkserver")
+_forks.set_forkserver_preload(["tests.preload"])
+
+
+def start_call(env, tool, arguments, person=True):
+    """A process of its own in which a client makes one call."""
+    process = _forks.Process(target=_call, args=(env, tool, arguments, person), daemon=True)
+    process.start()
+    return process
+
+
+async def ended(process):
+    await asyncio.to_thread(process.join, 60)
+    return process.exitcode
+
+
+def _call(env, tool, arguments, person):
+    os.environ.update(env)
+
+    async def call():
+        async with connected(WaveServer(Settings.from_environ(env)).mcp, person=person) as assistant:
+            await assistant.attempt(tool, **arguments)
+
+    asyncio.run(call())
