@@ -78,3 +78,12 @@ async def test_a_reminder_makes_later_changes_of_amount_wait_for_a_person(approv
     )
 
     assert (edited["change"]["status"], invoice.total) == ("staged", 100)
+
+
+async def test_a_send_that_leaves_no_trace_on_the_invoice_says_so(approved, books, sandbox):
+    sandbox.faults.ignore_write("invoiceSend")
+
+    unseen, seen = [await approved.call("wave_send_invoice", invoiceId=books.add_invoice().id) for _ in range(2)]
+
+    assert "doesn't show it as sent yet" in unseen["note"]
+    assert "note" not in seen

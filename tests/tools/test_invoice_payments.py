@@ -88,3 +88,13 @@ async def test_a_deleted_payment_comes_back_as_it_was(approved, books):
 
     new = books.snapshot()["payments"][restored["payment"]["id"]]
     assert {name for name in old if old[name] != new[name]} == {"transaction"}
+
+
+async def test_undoing_a_payment_that_has_been_reconciled_waits_for_a_person(assistant, books):
+    invoice = books.add_invoice(amount="100.00")
+    paid = await pay(assistant, invoice)
+    invoice.payments[0].transaction.anchor.reconciled = True
+
+    undoing = await assistant.call("wave_undo_change", changeId=paid["change"]["id"])
+
+    assert (undoing["change"]["status"], invoice.amount_paid) == ("staged", 100)

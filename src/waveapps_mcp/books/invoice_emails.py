@@ -76,7 +76,11 @@ class SendInvoice(Email[Invoice]):
 
     def report(self, outcome: Outcome) -> Json:
         row = (outcome.after or self.before).row
-        return {"sent": True, "invoiceId": self.before.id, "to": self.mail.to, "invoice": row}
+        shows = row.last_sent != outcome.before.last_sent
+        note = (
+            None if shows else "Wave accepted the email, but doesn't show it as sent yet. Check before sending again."
+        )
+        return {"sent": True, "invoiceId": self.before.id, "to": self.mail.to, "invoice": row, "note": note}
 
 
 @dataclass(frozen=True)

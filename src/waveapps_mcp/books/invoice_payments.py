@@ -10,11 +10,14 @@ from weakref import WeakValueDictionary
 
 from waveapps_mcp.books.accounts import ACCOUNTS, Account
 from waveapps_mcp.books.context import Books
+from waveapps_mcp.books.invoice_emails import SendReceipt
 from waveapps_mcp.books.invoice_lists import InvoiceRow
 from waveapps_mcp.books.invoices import Invoice, Payment, read_invoice, read_invoices
 from waveapps_mcp.books.kinds import Kind, new_id
 from waveapps_mcp.books.pricing import ONE, rate_between
 from waveapps_mcp.books.steps import Create, Outcome, Step
+from waveapps_mcp.books.transaction_filter import Filter
+from waveapps_mcp.books.transaction_reads import all_transactions
 from waveapps_mcp.core.errors import Ambiguous, InvalidInput, NoAnswer, NotDelivered, NotFound, Stale
 from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.records import MAX_CANDIDATES
@@ -149,6 +152,13 @@ class PaymentKind(Kind[Payment]):
     def losses(self, before: Payment, after: Payment | None) -> list[str]:
         online = [] if before.origin in (None, "manual") else [f"its origin ({before.origin})"]
         return ["any link to a bank feed row, a receipt or a reconciliation", *online]
+
+    async def is_in_use(self, books: Books, record: Payment) -> bool:
+        """REST doesn't say which transaction is the payment's, so any reconciled one of that day and account counts."""
+        if record.id in books.notebook.last_sent(SendReceipt.name):
+            return True
+        day, account = record.payment_date, await ACCOUNTS.find(books, record.payment_account.id)
+        return any(row.reconciled for row in await all_transactions(books, Filter(day, day, account=account)))
 
 
 def _label(payment: Payment) -> str:
