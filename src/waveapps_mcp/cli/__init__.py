@@ -5,7 +5,7 @@ import sys
 import typer
 
 from waveapps_mcp import __version__
-from waveapps_mcp.cli import calling, changes, demo, install, serving, signing_in
+from waveapps_mcp.cli import calling, changes, demo, install, serving, signing_in, statement
 from waveapps_mcp.core.errors import ConnectorError
 from waveapps_mcp.core.text import visible
 
@@ -29,6 +29,7 @@ app.command()(demo.demo)
 app.command()(install.install)
 app.command()(calling.tools)
 app.command()(calling.call)
+app.command()(statement.statement)
 app.command()(demo.sandbox)
 app.command()(changes.review)
 app.add_typer(changes.app, name="changes")

@@ -70,7 +70,16 @@ def _in_any_order(amounts: Sequence[Decimal], balances: Sequence[Decimal | None]
     before = Counter(balance - amount for amount, balance in zip(amounts, balances, strict=True) if balance is not None)
     starts = [balance for balance, count in before.items() for _ in range(count - after[balance])]
     ends = [balance for balance, count in after.items() if balance is not None and count > before[balance]]
-    return Chain(len(amounts) - 1, [], starts[0], ends[0]) if len(starts) == 1 else None
+    if len(starts) != 1:
+        return None
+    steps: dict[Decimal, list[Decimal]] = {}
+    for amount, balance in zip(amounts, balances, strict=True):
+        if balance is not None:
+            steps.setdefault(balance - amount, []).append(balance)
+    reached = [starts[0]]
+    for balance in reached:
+        reached += steps.pop(balance, [])
+    return None if steps else Chain(len(amounts) - 1, [], starts[0], ends[0])
 
 
 def _by_day(days: Sequence[date], amounts: Sequence[Decimal], balances: Sequence[Decimal | None]) -> Chain | None:

@@ -27,7 +27,7 @@ _MONTH_NAMES = (
 )
 _MONTHS = {
     name[:length]: number
-    for number, names in enumerate(_MONTH_NAMES, 1)
+    for number, names in reversed(list(enumerate(_MONTH_NAMES, 1)))  # So "mar" is March, not marraskuuta.
     for name in names.split()
     for length in range(3, len(name) + 1)
     if name[:length] != "jui"

@@ -18,7 +18,7 @@ class Wording(NamedTuple):
     cheque: str | None
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 18)
 def wording(description: str) -> Wording:
     payee = payee_key(description)
     words = frozenset(word for word in payee.split() if len(word) > 2) - _SAYS_LITTLE

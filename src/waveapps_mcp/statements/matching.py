@@ -6,10 +6,11 @@ A line is called missing only when nothing in the books could be it, since a mis
 import hashlib
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from itertools import islice
 from operator import attrgetter
 from typing import Literal
 
@@ -23,6 +24,7 @@ from waveapps_mcp.statements.sums import PaymentPools
 LOOK_AROUND_DAYS = 60  # Pass in the entries from this long before the first line to this long after the last.
 _DOUBT_DAYS = 10
 _NEIGHBOURS = 6
+_MOST_RIVALS = 2
 _DAY = attrgetter("day")
 
 
@@ -91,7 +93,9 @@ def match_lines(
         period = Period(min(line.date for line in lines), max(line.date for line in lines))
     if period is None:
         return Matching([], [], [], [], [], None)
-    return _Matcher(lines, entries, remembered or Remembered(), period).run()
+    matching = _Matcher(lines, entries, remembered or Remembered(), period).run()
+    wording.cache_clear()  # A large statement's would otherwise stay in the server's memory.
+    return matching
 
 
 class _Matcher:
@@ -218,16 +222,24 @@ class _Matcher:
             elif wording(line.description).cheque and wording(unit.description).cheque:
                 self._doubt(line.index, [entries], "The cheque numbers differ.")
             else:
-                rival_units = [other for other in _rivals(spare_units, unit, line.day) if self._allowed(line, other)]
-                rival_lines = [other for other in _rivals(spare_lines, line, unit.day) if self._allowed(other, unit)]
-                if not rival_units and not rival_lines:
-                    self._match(line.index, entries, "amount and date")
-                    continue
-                reason = "Several of this amount fit, and the descriptions don't tell them apart."
-                self._doubt(line.index, [entries, *(self._units[other.index] for other in rival_units)], reason)
-                for other in rival_lines:
-                    self._doubt(other.index, [entries], reason)
+                self._match_unless_rivalled(line, unit, spare_lines, spare_units)
         return spare_units
+
+    def _match_unless_rivalled(self, line: Item, unit: Item, spare_lines: list[Item], spare_units: list[Item]) -> None:
+        entries = self._units[unit.index]
+        units = (
+            other for other in _rivals(_around(spare_units, line.day), unit, line.day) if self._allowed(line, other)
+        )
+        others = [self._units[other.index] for other in islice(units, _MOST_RIVALS)]
+        nearby = [other for other in _around(spare_lines, unit.day) if not others or other.index not in self._outcomes]
+        lines = [other for other in _rivals(nearby, line, unit.day) if self._allowed(other, unit)]
+        if not others and not lines:
+            self._match(line.index, entries, "amount and date")
+            return
+        reason = "Several of this amount fit, and the descriptions don't tell them apart."
+        self._doubt(line.index, [entries, *others], reason)
+        for other in lines:
+            self._doubt(other.index, [entries], reason)
 
     def _could_be_an_earlier_one(self, line: Item, unit: Item, lines: list[Item]) -> bool:
         """Daily interest on 1 June is probably not the entry of 31 May, nor is that of 30 June the entry of 1 July."""
@@ -299,10 +311,8 @@ def _around(items: list[Item], day: int) -> list[Item]:
     return items[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
 
 
-def _rivals(spares: list[Item], chosen: Item, day: int) -> list[Item]:
+def _rivals(spares: list[Item], chosen: Item, day: int) -> Iterator[Item]:
     """Spare items that would have done as well. A twin of the chosen one is no rival: either will do."""
-    return [
-        other
-        for other in _around(spares, day)
-        if abs(other.day - day) <= CLOSE_DAYS and likeness(other.description, chosen.description) < ALIKE
-    ]
+    for other in spares:
+        if abs(other.day - day) <= CLOSE_DAYS and likeness(other.description, chosen.description) < ALIKE:
+            yield other

@@ -1,5 +1,6 @@
 """How much each row moved and which way: the columns to use, and their signs."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import date
@@ -72,9 +73,16 @@ def _unnamed_recipes(columns: Columns) -> list[Recipe]:
     if not numbers:
         raise NoTable
     pairs = [pair for pair in combinations(numbers, 2) if _alternate(*pair, columns)]
+    fullest = max(len(column.sample) for column in numbers)
+    # Cheque numbers fill few rows, and have no cents even where a spreadsheet has dressed them as figures.
+    singles = [
+        column
+        for column in numbers
+        if len(column.sample) * 2 > fullest or re.search(r"[.,]\d\d\b", " ".join(column.sample))
+    ]
     paired = {column for pair in pairs for column in pair}
     return [Recipe(out=out, into=into, guessed=True) for out, into in pairs] + [
-        Recipe(column) for column in numbers if column not in paired
+        Recipe(column) for column in singles if column not in paired
     ]
 
 

@@ -85,8 +85,8 @@ def _nearest_first(
     for offset in sorted(range(-days, days + 1), key=abs):
         still_waiting = []
         for line, by_day in waiting:
-            queue = by_day.get(line.day + offset, deque())
-            if found := next((entry for entry in queue if allowed(line, entry)), None):
+            queue = by_day.get(line.day + offset)
+            if queue and (found := next((entry for entry in queue if allowed(line, entry)), None)):
                 queue.remove(found)
                 pairs.append((line, found))
             else:

@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.statements.amounts import read_amount
@@ -73,7 +74,8 @@ def pdf_table(data: bytes, kind: AccountKind, options: ReadOptions) -> Table:
 def _lines(data: bytes) -> Iterator[_Line]:
     import pdfplumber
 
-    logging.getLogger("pdfminer").setLevel(logging.CRITICAL)  # It warns of every harmless oddity.
+    for name in ("pdfminer", "pdfplumber"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # They warn of every harmless oddity.
     pages = []
     try:
         with pdfplumber.open(io.BytesIO(data)) as document:
@@ -96,7 +98,8 @@ def _lines(data: bytes) -> Iterator[_Line]:
     if scanned or not any(words for words, _ in pages):
         which = f"Page {scanned[0]} of the PDF" if 0 < len(scanned) < len(pages) else "The PDF"
         raise InvalidInput(
-            f"{which} is a scanned picture with no text to read. Download the statement from the bank as CSV, OFX or a text PDF."
+            f"{which} is a scanned picture with no text to read. Download the statement from the bank as CSV, "
+            "OFX or a text PDF."
         )
     for number, (words, _) in enumerate(pages, 1):
         lines: list[_Line] = []
@@ -136,9 +139,7 @@ def _gather(words: list[_Cell], height: float) -> list[_Cell]:
 
 def _date_length(words: list[_Cell], height: float) -> int:
     for count in range(min(5, len(words)), 0, -1):
-        is_close = all(
-            after.left - before.right < height * 0.7 for before, after in zip(words, words[1:count], strict=False)
-        )
+        is_close = all(after.left - before.right < height * 0.7 for before, after in pairwise(words[:count]))
         text = _joined(words[:count]).text
         if is_close and not text.isdigit() and is_date(text, expected=count == 1 and len(words) > 2 and len(text) == 5):
             return count

@@ -1,10 +1,10 @@
 """Read a bank file as it was exported."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 
 from waveapps_mcp.core.errors import Ambiguous, InvalidInput
+from waveapps_mcp.core.text import camel_case
 from waveapps_mcp.statements.model import (
     MAX_BYTES,
     MAX_LINES,
@@ -22,10 +22,6 @@ from waveapps_mcp.statements.table import TableReader
 
 _NO_ANSWERS = ReadOptions()
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-
-
-def camel_case(option: str) -> str:
-    return re.sub(r"_(\w)", lambda found: found[1].upper(), option)
 
 
 def load(path: Path) -> bytes:
@@ -97,11 +93,13 @@ def _read(source: bytes | str, kind: AccountKind, options: ReadOptions, spell: C
 
 
 def _decode(data: bytes) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    match = from_bytes(data).best()
-    if match is None:
+    encoding = chardet.detect(
+        data, max_bytes=MAX_BYTES, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
+    )["encoding"]
+    if encoding is None:
         raise InvalidInput(
             "The file is neither text, a workbook nor a PDF. Export the statement as CSV, XLSX, OFX or a text PDF."
         )
-    return str(match)
+    return data.decode(encoding, errors="replace")

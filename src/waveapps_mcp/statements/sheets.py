@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from itertools import islice
@@ -42,10 +43,9 @@ def delimited_table(text: str, options: ReadOptions) -> Table:
 
 def _delimited_rows(text: str) -> list[Row]:
     def fit(separator: str) -> tuple[int, int]:
-        try:
-            rows = list(islice(_split(text[:100_000], separator), _TOP))
-        except InvalidInput:
-            return 0, 0
+        rows: list[Row] = []
+        with suppress(InvalidInput):  # The rows above a fault still show the separator.
+            rows.extend(islice(_split(text[:100_000], separator), _TOP))
         lines = sum(looks_like_line(row.cells, expected=True) for row in rows)
         return any(is_header(row.cells) for row in rows) + lines, sum(len(row.cells) for row in rows)
 
@@ -105,13 +105,14 @@ def _sheets(data: bytes) -> list[tuple[str, list[Row]]]:
     try:
         if data.startswith(b"PK"):
             _check_unpacked_size(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
         grids = [(name, book.get_sheet_by_name(name).to_python(skip_empty_area=False)) for name in book.sheet_names]
     except (InvalidInput, KeyboardInterrupt, SystemExit):
         raise
     except BaseException:  # A damaged workbook can make the Rust parser panic, which is no Exception.
         raise InvalidInput(
-            "The file is not a readable workbook: it is damaged, has a password or is another kind of archive. Save it as XLSX or CSV."
+            "The file is not a readable workbook: it is damaged, has a password or is another kind of "
+            "archive. Save it as XLSX or CSV."
         ) from None
     return [
         (

@@ -17,26 +17,37 @@ from waveapps_mcp.statements.vocabulary import simplify
 
 _FEE = re.compile(r"\b(?:fees?|charges?|frais|gebuhr|entgelt|interest|comision)\b")
 _PAYS = r"(?:payments?|pymt|pmt|pay|e?payment|epay|autopay|auto pay|bill pay(?:ment)?|bpy|paiement)"
-_CARD = r"(?:credit ?ca?rd|crcardpmt|cc|visa|master ?card|m c|amex|american express|discover|capital one|citi ?card|barclaycard|card services|applecard|carte de credit)"
+_CARD = (
+    r"(?:credit ?ca?rd|crcardpmt|cc|visa|master ?card|m c|amex|american express|discover|capital one|"
+    r"citi ?card|barclaycard|card services|applecard|carte de credit)"
+)
 _PAYS_A_CARD = re.compile(
     rf"\b{_CARD}\b(?: \w+){{0,2}} {_PAYS}\b|\b{_PAYS}(?: \w+){{0,2}} {_CARD}(?: \w*\d+| bill| account)*$"
     rf"|\b{_PAYS} to(?: \w+){{0,3}} (?:card|crd|{_CARD})\b|crcardpmt|kreditkartenabrechnung|^{_CARD}(?: \w*\d+)*$"
 )
 # "Visa debit payment to a shop" is a purchase made with a card, not a payment of one.
 _PAID_BY_CARD = re.compile(
-    r"\b(?:debit card|visa debit|debit visa|debit mastercard|purchase|pos|checkcard|contactless)\b|^(?:\w+ )?card payment to\b"
+    r"\b(?:debit card|visa debit|debit visa|debit mastercard|purchase|pos|checkcard|contactless)\b|"
+    r"^(?:\w+ )?card payment to\b"
 )
 _CARD_WAS_PAID = re.compile(
-    rf"\b(?:{_PAYS}|thank you|transfer|xfer|tfr|direct debit|virement|prelevement|zahlung|lastschrift|ausgleich|pago|pagamento|betaling|incasso)\b"
+    rf"\b(?:{_PAYS}|thank you|transfer|xfer|tfr|direct debit|virement|prelevement|zahlung|lastschrift|"
+    r"ausgleich|pago|pagamento|betaling|incasso)\b"
 )
 _CARD_CREDIT = re.compile(r"\b(?:refund|return|reversal|reward|cash ?back|rebate|dispute)")
-_OWN_ACCOUNT = r"(?:savings?|sav|checking|chequing|chk|share|money market|mma|own account|acct|account|line of credit|loc|epargne|x+\d+|\d{4,})"
+_OWN_ACCOUNT = (
+    r"(?:savings?|sav|checking|chequing|chk|share|money market|mma|own account|acct|account|line of "
+    r"credit|loc|epargne|x+\d+|\d{4,})"
+)
 _TRANSFER = re.compile(
     rf"\b(?:transfer|xfer|tfr|trf|trsf|transfert)\b(?: (?:to|from|vers|de))(?: \w+){{0,2}} {_OWN_ACCOUNT}\b"
-    r"|\b(?:online|internet|mobile|internal|account|funds|book|overdraft|balance)(?: banking)? (?:transfer|xfer|tfr)\b(?! (?:to|from) [a-z])"
-    r"|^(?:\w\w )?(?:transfer|xfer|tfr|tf)(?: (?:in|out|to|from))?(?: \w*\d\w*)*$|\btfr (?:to|fr)\b|^(?:to|from) savings\b"
+    r"|\b(?:online|internet|mobile|internal|account|funds|book|overdraft|balance)(?: banking)? "
+    r"(?:transfer|xfer|tfr)\b(?! (?:to|from) [a-z])"
+    r"|^(?:\w\w )?(?:transfer|xfer|tfr|tf)(?: (?:in|out|to|from))?(?: \w*\d\w*)*$|\btfr (?:to|fr)\b|"
+    r"^(?:to|from) savings\b"
     r"|\b(?:paypal|wise) transfer\b|\bgeneral withdrawal\b|\bbank deposit to pp\b|\bcash advance\b|\bbetween accounts\b"
-    r"|\b(?:umbuchung|ubertrag|kontoubertrag|virement interne|virement entre comptes|traspaso|giroconto|spaarrekening|przelew własny)\b"
+    r"|\b(?:umbuchung|ubertrag|kontoubertrag|virement interne|virement entre comptes|traspaso|"
+    r"giroconto|spaarrekening|przelew własny)\b"
 )
 # These rails pay other people.
 _TO_SOMEONE_ELSE = re.compile(r"\b(?:e ?transfer|etrnsfr|e tfr|interac|zelle|venmo|wire)\b")

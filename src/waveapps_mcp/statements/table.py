@@ -8,7 +8,7 @@ from datetime import date
 from decimal import Decimal
 
 from waveapps_mcp.statements.amounts import BLANKS, currency_of, read_amount, settle_decimal_mark
-from waveapps_mcp.statements.balances import Stated, stated_balances
+from waveapps_mcp.statements.balances import Stated, stated_balances, time_orders
 from waveapps_mcp.statements.columns import Column, Columns, looks_like_line
 from waveapps_mcp.statements.days import date_parts, dates_in, is_date, settle_calendar
 from waveapps_mcp.statements.model import (
@@ -94,7 +94,7 @@ class TableReader:
 
         movements = Movements(rows, days, columns, self._kind, mark, options)
         reading = movements.best_reading(self._recipes, opening.printed.value(mark) if opening else None)
-        self._check_rows(rows, reading)
+        self._check_rows(rows, days, reading)
         descriptions = [self._describe(row) for row in rows]
         ends = [self._stated_value(stated, mark) for stated in (opening, closing)]
         moved = sum(reading.amounts, Decimal(0))
@@ -110,7 +110,8 @@ class TableReader:
             and not (chain and chain.holds and closing.row.page is None)
         ):
             raise Question(
-                f"The lines add up to {moved * orientation:f}, but the stated balance goes from {ends[0]:f} to {ends[1]:f} "
+                f"The lines add up to {moved * orientation:f}, but the stated balance goes from {ends[0]:f} to "
+                f"{ends[1]:f} "
                 f"({closing.row.place}), so a row is missing or misread",
                 "balance_column",
                 "none to read the lines without that check",
@@ -118,7 +119,7 @@ class TableReader:
         sense = reading.sense if chain and chain.links else stated_sense
         if chain:
             ends = [
-                ends[0] if ends[0] is not None and not chain.links else chain.opening,
+                chain.opening if chain.links else ends[0],
                 ends[1] if chain.closing is None else chain.closing,
             ]
         sign = sense * orientation or self._owed_sign(reading, orientation, ends[1], closing)
@@ -149,6 +150,8 @@ class TableReader:
         )
 
     def _decimal_mark(self, rows: list[Row], figures: list[Column], currency: str | None) -> DecimalMark:
+        if re.search("[ぁ-ヿ一-鿿가-힣]", "".join(self._table.header)):
+            return "point"  # Japanese, Chinese and Korean have no decimal comma.
         cells = {cell for column in figures for cell in column.cells(rows)}
         shapes = {re.sub("[1-9]", "1", cell): cell for cell in sorted(cells)}  # One of each is evidence enough.
         return settle_decimal_mark(shapes.values(), currency or self._options.currency)
@@ -335,21 +338,19 @@ class TableReader:
             for cell in figures
         ]
 
-    def _check_rows(self, rows: list[Row], reading: Reading) -> None:
+    def _check_rows(self, rows: list[Row], days: list[date], reading: Reading) -> None:
         """Refuses rows that may have been misread, unless the running balance vouches for them."""
         chain = reading.chain
         if chain and chain.holds:
-            rows_to_check = [rows[0], rows[-1]]  # The oldest row has no balance before it to be checked against.
+            # The oldest row has no balance before it to be checked against, and the newest may have none after it.
+            order = time_orders(days)[0]
+            rows_to_check = [rows[order[0]]] + ([rows[order[-1]]] if chain.closing is None else [])
         else:
             rows_to_check = rows
             if self._undated and self._undated[0].page is None:
                 raise self._undated[0].unreadable("it has an amount but no date")
         for row in rows_to_check:
-            if (
-                row.page is None
-                and all(row.cells[column.index] in BLANKS for column in reading.recipe.columns)
-                and not self._states_only_balance(row, reading)
-            ):
+            if row.page is None and all(row.cells[column.index] in BLANKS for column in reading.recipe.columns):
                 raise row.unreadable("it has a date but no amount")
             if row.number in self._overlong and self._is_shifted(row, reading.recipe):
                 raise row.unreadable(
@@ -358,14 +359,11 @@ class TableReader:
         if chain and chain.breaks:
             row = rows[chain.breaks[0]]
             raise Question(
-                f"The running balance on {row.place} ({quoted(row.text)}) doesn't follow from the amounts, so a row is missing or misread",
+                f"The running balance on {row.place} ({quoted(row.text)}) doesn't follow from the amounts, so a "
+                "row is missing or misread",
                 "balance_column",
                 "none to read the lines without that check",
             )
-
-    def _states_only_balance(self, row: Row, reading: Reading) -> bool:
-        """An opening row in words that we don't know: other rows' balances must then follow from it."""
-        return bool(reading.chain and reading.chain.holds and reading.balance and row.cells[reading.balance.index])
 
     def _is_shifted(self, row: Row, recipe: Recipe) -> bool:
         for column in recipe.columns:

@@ -54,12 +54,14 @@ def simplify(text: str) -> str:
 
 
 _DATE = _any(
-    r"\bdat[ae]s?\b date\b datum dato\b fecha \bdt\b päivä \bpvm tarih дата dzień \bdia\b \bday\b dag\b tag\b 日 일자 일시"
+    r"\bdat[ae]s?\b date\b datum dato\b fecha \bdt\b päivä \bpvm tarih дата dzień \bdia\b \bday\b "
+    r"dag\b tag\b 日 일자 일시"
 )
 _OUT = (
     _word(
         "debits? debet debito?s? debiti debe withdrawals? withdrawn out outflows? outgoings? spent expenses? dr "
-        "soll belastung(en)? lastschrift ausgang ausgänge ausgaben? abgang retraits? sorties? dépenses? cargos? retiros? "
+        "soll belastung(en)? lastschrift ausgang ausgänge ausgaben? abgang retraits? sorties? dépenses? "
+        "cargos? retiros? "
         "gastos? egresos? af uit afschrijving(en)? uscit[ae] addebit[oi] dare saídas? uttag ut hævet obciążeni[ae] "
         "wypłat[ay] wydatki winien otto borç расход subtractions"
     )
@@ -68,8 +70,10 @@ _OUT = (
 )
 _IN = (
     _word(
-        "credits? kredit credito?s? crediti haber deposits? in inflows? incomings? received income receipts cr lodgements? "
-        "haben gutschrift(en)? eingang eingänge einnahmen? zugang dépôts? entrées? recettes? abonos? ingresos? depósitos? "
+        "credits? kredit credito?s? crediti haber deposits? in inflows? incomings? received income "
+        "receipts cr lodgements? "
+        "haben gutschrift(en)? eingang eingänge einnahmen? zugang dépôts? entrées? recettes? abonos? "
+        "ingresos? depósitos? "
         "bij bijschrijving(en)? entrat[ae] accredit[oi] avere entradas? insättning(ar)? inn innskudd indsat uznani[ae] "
         "wpłat[ay] wpływy pano alacak приход additions"
     )
@@ -84,10 +88,17 @@ _BALANCE = _any(
     r"balance \bbal\b saldo \bsolde? kontostand zůstatek bakiye egyenleg остаток behållning 残高 余额 餘額 잔액"
 )
 _CURRENCY = _any(
-    r"currency \bccy\b währung waehrung \bwkz\b devise moneda divisa moeda valuta\b \bmunt walut[ay] valuutta měna 通貨 币种"
+    r"currency \bccy\b währung waehrung \bwkz\b devise moneda divisa moeda valuta\b \bmunt walut[ay] "
+    r"valuutta měna 通貨 币种"
 )
 _FOREIGN = _any(
-    r"foreign original origin[ea] ursprung fremd étrang extranj estera oorspr oryginaln \blocal\b \bfx\b instructed 現地 外貨"
+    r"foreign original origin[ea] ursprung fremd étrang extranj estera oorspr oryginaln \blocal\b "
+    r"\bfx\b instructed 現地 外貨"
+)
+
+_POSTED = _any(
+    "post book buch compt contab boek bokf bogf księg kirjaus clear complet process settle "
+    "verwerk lançamento inscription 計上 记账"
 )
 
 _HEADERS = [
@@ -98,7 +109,8 @@ _HEADERS = [
         (Role.VALUE_DATE, _any("^wertstellung ^wert$ ^valeur$ ^f_valor$ ^available_on")),
         (
             Role.POSTING_DATE,
-            rf"(?=.*{_DATE}).*{_any('post book buch compt contab boek bokf bogf księg kirjaus clear complet process settle verwerk lançamento inscription 計上 记账')}",
+            rf"(?=.*{_DATE}).*{_POSTED}"
+            r"",
         ),
         (
             Role.POSTING_DATE,
@@ -117,26 +129,30 @@ _HEADERS = [
         (
             Role.ACCOUNT,
             _any(
-                "^(bank_)?account(_(number|no|name|id))?$ ^auftragskonto$ ^iban(_(auftragskonto|bban))?$ ^konto(nummer)?$ ^rekening(nummer)?$ ^(numéro_de_)?compte$ ^cuenta$ ^cont[oa]$"
+                "^(bank_)?account(_(number|no|name|id))?$ ^auftragskonto$ ^iban(_(auftragskonto|bban))?$ "
+                "^konto(nummer)?$ ^rekening(nummer)?$ ^(numéro_de_)?compte$ ^cuenta$ ^cont[oa]$"
             ),
         ),
         (
             Role.OTHER,
             _word(
-                r"id no nr num number numero ref code rate kurs taux zip iban bic tax vat mwst tva iva quantity qty che(ck|que)$ chq card$ account$ phone time points limit shipping insurance discounts?"
+                r"id no nr num number numero ref code rate kurs taux zip iban bic tax vat mwst tva iva quantity "
+                r"qty che(ck|que)$ chq card$ account$ phone time points limit shipping insurance discounts?"
             )
             + "|nummer|番号",
         ),
         (
             Role.FEE,
             _word(
-                "fees? gebühr(en)? frais commissions? comisi[oó]n(es)? commissioni tarifa taxa kosten avgift gebyr opłata prowizja"
+                "fees? gebühr(en)? frais commissions? comisi[oó]n(es)? commissioni tarifa taxa kosten avgift "
+                "gebyr opłata prowizja"
             )
             + "|手数料",
         ),
         (
             Role.DIRECTION,
-            rf"^(?!.*{_AMOUNT})(?=.*(?:{_OUT})).*(?:{_IN})|{_any('^[dc]_[dc]$ ^s_h$ indicator ^direction$ ^sens$ ^signo?$ kennzeichen 区分')}",
+            rf"^(?!.*{_AMOUNT})(?=.*(?:{_OUT})).*(?:{_IN})|"
+            rf"{_any('^[dc]_[dc]$ ^s_h$ indicator ^direction$ ^sens$ ^signo?$ kennzeichen 区分')}",
         ),
         (Role.AMOUNT, rf"(?=.*{_AMOUNT})(?=.*(?:{_OUT})).*(?:{_IN})|入出金"),
         (Role.CURRENCY, rf"^(?!.*{_AMOUNT}).*{_CURRENCY}"),
@@ -154,16 +170,21 @@ _HEADERS = [
         (
             Role.DESCRIPTION,
             _any(
-                r"descri payee merchant narrati particulars ^name$ counter_party(_name)?$ partner_name beneficiar ^memo$ "
-                r"verwendungszweck beschreibung empfänger empfaenger begünstig beguenstig auftraggeber ^name_zahlung libell "
-                r"intitulé concepto omschrijving ^naam mededeling causale histórico beskriv ^te(x|ks)t$ forklaring rubrik "
-                r"mottagare \bopis tytuł kontrahent odbiorca saaja selitys viesti popis açıklama описание 摘要 内容 店名 利用先 적요"
+                r"descri payee merchant narrati particulars ^name$ counter_party(_name)?$ partner_name beneficiar "
+                r"^memo$ "
+                r"verwendungszweck beschreibung empfänger empfaenger begünstig beguenstig auftraggeber "
+                r"^name_zahlung libell "
+                r"intitulé concepto omschrijving ^naam mededeling causale histórico beskriv ^te(x|ks)t$ "
+                r"forklaring rubrik "
+                r"mottagare \bopis tytuł kontrahent odbiorca saaja selitys viesti popis açıklama описание 摘要 "
+                r"内容 店名 利用先 적요"
             ),
         ),
         (
             Role.DETAIL,
             _any(
-                r"detail detalle dettagli reference referen[cz] remark \bnotes?\b ^transactions?$ ^opera ^movim ^vorgang communication subject メモ 備考"
+                r"detail detalle dettagli reference referen[cz] remark \bnotes?\b ^transactions?$ ^opera ^movim "
+                r"^vorgang communication subject メモ 備考"
             ),
         ),
     )
@@ -218,7 +239,8 @@ _WORDING = {
     "bank": (
         re.compile(
             _word(
-                "^(mobile_|atm_|cash_|direct_|remote_online_)?deposit interest_(paid|earned) ^gutschrift transfer_received"
+                "^(mobile_|atm_|cash_|direct_|remote_online_)?deposit interest_(paid|earned) ^gutschrift "
+                "transfer_received"
             )
         ),
         re.compile(
@@ -230,7 +252,8 @@ _WORDING = {
     "card": (
         re.compile(
             _word(
-                f"{_REFUND} thank_you payment_received ^(auto_?pay|automatic|online|mobile|internet|ach)?_(payment|pymt|pmt)$ "
+                f"{_REFUND} thank_you payment_received ^(auto_?pay|automatic|online|mobile|internet|"
+                "ach)?_(payment|pymt|pmt)$ "
                 "^direct_debit_payment$ cash_back statement_credit paiement_(reçu|merci) zahlung_erhalten ausgleich "
                 "pago_recibido su_pago pagamento_(recebido|ricevuto) betaling_ontvangen"
             )
@@ -274,22 +297,34 @@ class Label(Enum):
 
 
 _A_BALANCE = _any("balance bal saldo solde kontostand")
-_WHEN = rf"(?: {_any('as of at on per vom am zum au al a em le den op na dzień the this last account statement period page créditeur débiteur eur usd cad gbp chf cr dr')})*"
+_WHEN = _any(
+    "as of at on per vom am zum au al a em le den op na dzień the this last account statement "
+    "period page créditeur débiteur eur usd cad gbp chf cr dr"
+)
 _LABELS = [
-    (label, re.compile(rf"(?:your |account |statement )?{_any(words).replace('@', _A_BALANCE)}{_WHEN}"))
+    (label, re.compile(rf"(?:your |account |statement )?{_any(words).replace('@', _A_BALANCE)}(?: {_WHEN})*"))
     for label, words in (
         (
             Label.OPENING,
-            "(opening|beginning|starting|start|previous|prior|initial)_(statement_|ledger_)?@ (@_)?brought_forward @_forward @_b_f(wd)? (anfangs|start|begin|alter|ancien|vorig|oud|ingående|inngående|eröffnungs)_@ @_(initial|inicial|iniziale|anterior|précédent|precedente|początkowe|d_ouverture|de_départ|vortrag) 前月繰越 前期繰越 繰越(残高)?",
+            "(opening|beginning|starting|start|previous|prior|initial)_(statement_|ledger_)?@ "
+            "(@_)?brought_forward @_forward @_b_f(wd)? (anfangs|start|begin|alter|ancien|vorig|oud|ingående|"
+            "inngående|eröffnungs)_@ @_(initial|inicial|iniziale|anterior|précédent|precedente|początkowe|"
+            "d_ouverture|de_départ|vortrag) 前月繰越 前期繰越 繰越(残高)?",
         ),
         (
             Label.CLOSING,
-            "(closing|ending|end|final|new|current)_(statement_|ledger_)?@ (end|schluss|eind|neuer|nouveau|nieuw|utgående|slut|aktueller)_@ @_(finale?|actual|atual|końcowe|de_clôture|de_fermeture) 次月繰越 期末残高",
+            "(closing|ending|end|final|new|current)_(statement_|ledger_)?@ (end|schluss|eind|neuer|nouveau|"
+            "nieuw|utgående|slut|aktueller)_@ @_(finale?|actual|atual|końcowe|de_clôture|de_fermeture) "
+            "次月繰越 期末残高",
         ),
         (Label.BALANCE, "(daily_|ledger_|tages)?@ (@_)?carried_forward @_c_f(wd)? @_do_dia übertrag 残高"),
         (
             Label.TOTAL,
-            r"(sub|grand_)?total[se]?(_(of|des?|for|other))?(_(and|et|debits?|credits?|deposits?|withdrawals?|additions|subtractions|payments?|purchases|fees|checks|cheques|amounts?|money|paid|in|out|transactions|opérations|mouvements|movimenti|général|charges|interest|electronic))* (gesamt|zwischen)?summe(_(soll|haben))? gesamt(betrag)? totaal totaux totalt summa sum suma razem i_alt yhteensä 合計(金額)? 小計 合计",
+            r"(sub|grand_)?total[se]?(_(of|des?|for|other))?(_(and|et|debits?|credits?|deposits?|withdrawals?|"
+            r"additions|subtractions|payments?|purchases|fees|checks|cheques|amounts?|money|paid|in|out|"
+            r"transactions|opérations|mouvements|movimenti|général|charges|interest|electronic))* (gesamt|"
+            r"zwischen)?summe(_(soll|haben))? gesamt(betrag)? totaal totaux totalt summa sum suma razem i_alt "
+            r"yhteensä 合計(金額)? 小計 合计",
         ),
     )
 ]
@@ -297,7 +332,8 @@ _MIGHT_BE_LABEL = re.compile(
     _any("bal sald sold kontostand forward tota sum gesamt razem alt übertrag yhteen 繰越 残高 計 计")
 )
 ACCOUNT_TITLE = re.compile(
-    rf"{_any('account konto compte cuenta conto conta rekening iban')}[^\d]{{0,24}}?([a-z]{{0,2}}[\d*x][\d*x -]{{2,34}}\d)(?![.,/]\d)"
+    rf"{_any('account konto compte cuenta conto conta rekening iban')}[^\d]{{0,24}}?([a-z]{{0,2}}"
+    rf"[\d*x][\d*x -]{{2,34}}\d)(?![.,/]\d)"
 )
 
 
