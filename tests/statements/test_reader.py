@@ -63,6 +63,8 @@ OFX = "<STMTRS><CURDEF>USD<ACCTID>{}<STMTTRN><DTPOSTED>20260302<TRNAMT>{}</STMTT
         ("2026-03-02,Rent,5.00,\n2026-03-03,Client,,6.00", "out_column", "3", "-5 6"),
         ("2026-03-02,Rent,-5.00,-7.00\n2026-03-03,Client,6.00,9.00", "amount_column", "4", "-7 9"),
         ("2026-03-02,2026-03-03,Rent,-5.00", "date_column", "2", "-5"),
+        ("Date,Text,Amount,VAT,Net\n2026-03-02,Rent,-6.00,-1.00,-5.00", "amount_column", "amount", "-6"),
+        (HEADER + "2026-03-02,Client deposit,-9.00\n2026-03-03,Monthly fee,6.00", "positive_is", "out", "9 -6"),
         ("Date,Text,Amount,Fee\n2026-03-02,Rent,-5.00,1.00", "fees", "separate", "-6"),
         ("Date,Text,Amount,Currency\n2026-03-02,Rent,-5.00,EUR\n2026-03-03,Cafe,-6,USD", "currency", "usd", "-6"),
         ("Date,Text,CAD$,USD$\n2026-03-02,Rent,-5.00,\n2026-03-03,Cafe,,-6.00", "currency", "CAD", "-5"),
@@ -102,6 +104,13 @@ def test_faulty_row_is_named_and_never_dropped(row):
 def test_oldest_row_needs_its_amount_even_with_a_running_balance():
     with pytest.raises(InvalidInput, match="row 1"):
         read_statement((SAMPLES / "td-chequing.csv").read_bytes().replace(b"1469.00", b""), "bank")
+
+
+def test_a_footer_must_show_that_it_is_one():
+    rows = HEADER + "2026-03-02,NEW BALANCE,-5.00\n2026-03-03,Client,7.00\n"
+    assert len(read_statement(rows + ",Net change,2.00", "bank").lines) == 2
+    with pytest.raises(InvalidInput, match="row 4"):
+        read_statement(rows + "Tuesday,,9.00", "bank")
 
 
 def test_rows_that_are_not_lines_are_reported():

@@ -38,7 +38,9 @@ def possible_recipes(columns: Columns, options: ReadOptions) -> list[Recipe]:
         return [column for column in named if column.sample] or named[:1]
 
     if nets := [column for column in filled(Role.NET) if column.sample]:
-        return [Recipe(net) for net in nets]
+        # With no fee in sight, net may mean before tax, which is not what the bank moved.
+        rivals = [] if columns.having(Role.FEE) else [each for each in filled(Role.AMOUNT, Role.GROSS) if each.sample]
+        return [Recipe(column) for column in nets + rivals]
     outs, ins = filled(Role.OUT), filled(Role.IN)
     singles = [column for column in filled(Role.AMOUNT) or filled(Role.GROSS) if column.sample or not (outs or ins)]
     spare = [column for column in columns.unnamed_numbers if column.looks_like_money]
@@ -203,7 +205,8 @@ class Movements:
             meanings = {cell: direction_of(cell, self._kind) for cell in set(cells)}
             known = sum(bool(meanings[cell]) for cell in cells)
             # One word on every row, under no telling header, may be about something else: "Credit" for the card.
-            is_telling = column in named or len(set(meanings.values()) - {0}) == 2
+            said = set(meanings.values()) - {0}
+            is_telling = column in named or len(said) == 2 or (said == {-1} and not is_signed)
             if is_telling and known == len(cells):
                 return [meanings[cell] for cell in cells]
             if column in named and not is_signed and known:

@@ -105,8 +105,11 @@ def _sheets(data: bytes) -> list[tuple[str, list[Row]]]:
     try:
         if data.startswith(b"PK"):
             _check_unpacked_size(data)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
-        grids = [(name, book.get_sheet_by_name(name).to_python(skip_empty_area=False)) for name in book.sheet_names]
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        grids = [
+            (name, book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False))
+            for name in book.sheet_names
+        ]
     except (InvalidInput, KeyboardInterrupt, SystemExit):
         raise
     except BaseException:  # A damaged workbook can make the Rust parser panic, which is no Exception.

@@ -29,6 +29,7 @@ from waveapps_mcp.statements.movements import Movements, Reading, Recipe, possib
 from waveapps_mcp.statements.vocabulary import PENDING_PREFIX, Label, Role, label_of, unposted_state
 
 _MOST_NOTES = 400
+_MOST_FOOTERS = 20
 _ENTITY = re.compile(r"&#?\w{2,6};")
 
 
@@ -203,11 +204,11 @@ class TableReader:
                 table.skipped.append(row.skipped(state))
             elif cells[at] in BLANKS and any(is_date(cells[column.index]) for column in self._columns.other_dates):
                 table.skipped.append(row.skipped("pending: it has no posting date"))
-            elif is_past_end and self._is_footer(row):
+            elif is_past_end and row in rows[-_MOST_FOOTERS:] and self._is_footer(row, lines):
                 table.note(row, Label.TOTAL.value)
             elif cells[at] in BLANKS and lines:
+                self._undated.append(row._replace(cells=cells.copy()))
                 cells[at] = lines[-1].cells[at]  # Some banks print each day's date once.
-                self._undated.append(row)
                 lines.append(row)
             else:
                 raise row.unreadable(
@@ -216,25 +217,27 @@ class TableReader:
             is_past_end = is_past_end or row is last_dated
         return lines
 
-    def _is_footer(self, row: Row) -> bool:
-        """Figures below the last line, with words where the date would be or with none at all."""
-        day = row.cells[self._columns.date.index]
-        return not any(row.cells[column.index] for column in self._columns.descriptions) and not re.search(
-            r"\d[-/.]\d", day
-        )
+    def _is_footer(self, row: Row, above: list[Row]) -> bool:
+        """Undated figures below the last line: their total, or something set apart from the table."""
+        if self._is_sum(row, above):
+            return True
+        is_apart = bool(above) and row.number > above[-1].number + 1
+        is_described = any(row.cells[column.index] for column in self._columns.descriptions)
+        return is_apart and not is_described and not re.search(r"\d[-/.]\d", row.cells[self._columns.date.index])
+
+    def _is_sum(self, row: Row, above: list[Row]) -> bool:
+        column = next(column for column in self._money if row.cells[column.index] not in BLANKS)
+        figures = [printed.point if (printed := read_amount(cell)) else 0 for cell in column.cells([*above, row])]
+        return len(above) > 1 and sum(figures[:-1]) == figures[-1]
 
     def _is_merchant(self, row: Row, label: Label, above: list[Row]) -> bool:
         """Total sells fuel and New Balance sells shoes."""
         name = self._describe(row).lower()
         if label is Label.CLOSING:
-            return bool(re.fullmatch(r"new balance\W+\d+", name))
-        if label is not Label.TOTAL or not re.fullmatch(r"total[\W\d]*", name):
+            return bool(re.fullmatch(r"new balance[\W\d]*", name))
+        if label is not Label.TOTAL or not re.fullmatch(r"\w+[\W\d]*", name):
             return False
-        if row is not self._table.rows[-1]:
-            return True
-        column = next(column for column in self._money if row.cells[column.index] not in BLANKS)
-        figures = [printed.point if (printed := read_amount(cell)) else 0 for cell in column.cells([*above, row])]
-        return len(above) < 2 or sum(figures[:-1]) != figures[-1]
+        return row is not self._table.rows[-1] or not self._is_sum(row, above)
 
     def _posted(self, rows: list[Row]) -> list[Row]:
         columns = self._columns

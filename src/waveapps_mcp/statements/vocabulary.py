@@ -237,12 +237,7 @@ def section_direction(title: str, kind: AccountKind) -> int:
 _REFUND = "refund(ed)? remboursement erstattung reembolso rimborso terugbetaling estorno"
 _WORDING = {
     "bank": (
-        re.compile(
-            _word(
-                "^(mobile_|atm_|cash_|direct_|remote_online_)?deposit interest_(paid|earned) ^gutschrift "
-                "transfer_received"
-            )
-        ),
+        re.compile(_word("(?<!security.)deposit interest_(paid|earned) ^gutschrift transfer_received")),
         re.compile(
             _word(
                 "withdrawal (monthly|service|account|plan)_(fee|charge) (pos|card)_purchase ^lastschrift ^prélèvement"
