@@ -127,6 +127,13 @@ def test_scanned_pdf_and_truncated_ofx_are_refused():
         read_statement((SAMPLES / "checking-sgml.ofx").read_bytes()[:900], "bank")
 
 
+def test_pdf_amount_outside_its_column_is_named():
+    headings = [(40, "Date"), (110, "Description"), (-550, "Amount")]
+    rent = [(40, "2026-03-02"), (110, "Rent"), (-550, "-5.00")]
+    with pytest.raises(InvalidInput, match="page 1, line 3"):
+        read_statement(pdf([headings, rent, [(40, "2026-03-03"), (110, "Cafe -6.00")]]), "bank")
+
+
 def test_limits():
     with pytest.raises(InvalidInput, match="20 MB"):
         read_statement(b"0" * (MAX_BYTES + 1), "bank")

@@ -216,7 +216,7 @@ class _Builder:
         self.accounts: list[str] = []
         self._kind = kind
         self._table = Table(["Date", "Description"])
-        self._slots: dict[object, int] = {}
+        self._slots: dict[tuple[Role, int], int] = {}
         self._rows: list[tuple[Row, dict[int, str], int]] = []
         self._columns: list[tuple[_Cell, Role, int]] = []
         self._previous: _Line | None = None  # The last line of the table, while it is unbroken.
@@ -335,6 +335,11 @@ class _Builder:
 
     def finish(self) -> Table:
         table = self._table
+        slots = [slot for (role, _), slot in self._slots.items() if role in MONEY_ROLES]
+        for row, cells, _ in self._rows:
+            words = cells.get(1, "")
+            if cells.keys().isdisjoint(slots) and not label_of(words) and any(map(_is_figure, words.split()[-2:])):
+                raise row.unreadable("its amount is under no heading")
         amount = self._slots.get((Role.AMOUNT, 0), -1)
         figures = [
             (cells, direction, printed)
