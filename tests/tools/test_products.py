@@ -146,3 +146,11 @@ async def test_undoing_a_creation_waits_once_the_product_is_in_use(assistant, bo
 
     assert undone["change"]["status"] == status
     assert any(each.name == "Thread" for each in books.products) == (status == "staged")
+
+
+async def test_one_tax_may_be_given_without_a_list(assistant, books):
+    await assistant.call(
+        "wave_create_product", name="Thread", price="5", incomeAccountId="Sales", defaultSalesTaxes="HST"
+    )
+
+    assert books.products[0].taxes == books.taxes

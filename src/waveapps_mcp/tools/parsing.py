@@ -63,7 +63,7 @@ def _is_filler(value: Any) -> bool:
 def _tidied(value: Any, schema: Json, where: str) -> Any:
     if isinstance(value, str) and schema["type"] in ("array", "object") and not _is_filler(value):
         value = _decoded(value, schema, where)
-    if isinstance(value, str):
+    if isinstance(value, str) and schema["type"] != "array":
         if not value.isascii() and any("\ud800" <= character <= "\udfff" for character in value):
             raise InvalidInput(f"{where} holds half of a Unicode character. Send the text again.")
         return unfenced(value)
