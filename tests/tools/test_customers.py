@@ -222,3 +222,10 @@ async def test_undoing_a_creation_waits_once_the_customer_is_in_use(assistant, b
     undone = await assistant.call("wave_undo_change", changeId=made["change"]["id"])
 
     assert undone["change"]["status"] == status
+
+
+@pytest.mark.parametrize("arguments", [{"currency": "XYZ"}, {"address": {"countryCode": "UK"}}])
+async def test_a_code_that_wave_lacks_is_not_blamed_on_its_api(assistant, books, arguments):
+    error = await assistant.error("wave_create_customer", name="Northwind", **arguments)
+
+    assert ("Use ISO codes" in error, "seems to have changed" in error, books.customers) == (True, False, [])

@@ -1,5 +1,6 @@
 """A gql transport on our own connection, so that GraphQL shares REST's limits, retries and renewal."""
 
+import re
 from collections.abc import AsyncGenerator, Mapping
 from functools import cache
 from typing import Any
@@ -60,6 +61,8 @@ def _data(operation: Operation, reply: Reply) -> dict[str, Any]:
         if succeeded or not codes:
             return data
     detail = f"{operation.name} ({reply.reason})"
+    if "VARIABLE_VALUE" in codes and re.search(r"(Currency|Country)Code", reply.reason):
+        raise WaveRefused(f"Wave doesn't know a code in {detail}. Use ISO codes, such as GBP and GB.")
     if codes & _OUTDATED or (not codes and reply.status in (404, 405)):
         raise RequestOutdated(f"it no longer accepts {detail}")
     if "stale transaction sequence" in reply.reason.lower():
