@@ -173,6 +173,7 @@ async def test_conversion_makes_one_invoice_and_names_it(assistant, books, sandb
     (invoice,) = (each for each in books.invoices if each.estimate is quote)
     assert (converted["invoiceId"], converted["invoiceGlobalId"]) == (invoice.id, invoice.gid)
     assert (converted["invoice"]["total"], converted["change"]["undo"]) == ("452.00", "none")
+    assert converted["estimate"]["status"] == "CONVERTED"
     again = await assistant.error("wave_convert_estimate_to_invoice", estimateGlobalId="0042", externalRef="again")
     assert "already become an invoice" in again
 

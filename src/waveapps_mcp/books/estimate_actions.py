@@ -211,4 +211,5 @@ class ConvertEstimate(Action[Estimate]):
             "invoiceGlobalId": invoice_id and gid(parts(self.before.id)["Business"], "Invoice", invoice_id),
             "estimateGlobalId": self.before.id,
             "invoice": outcome.made,
+            "estimate": outcome.after and outcome.after.brief(),
         }
