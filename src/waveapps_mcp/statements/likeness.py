@@ -13,17 +13,17 @@ _SAYS_LITTLE = frozenset({"payment", "deposit", "purchase", "debit", "credit", "
 
 class Wording(NamedTuple):
     payee: str
-    words: frozenset[str]
-    numbers: frozenset[str]
+    words: tuple[str, ...]
+    numbers: tuple[str, ...]
     cheque: str | None
 
 
 @lru_cache(maxsize=1 << 18)
 def wording(description: str) -> Wording:
     payee = payee_key(description)
-    words = frozenset(word for word in payee.split() if len(word) > 2) - _SAYS_LITTLE
+    words = tuple(dict.fromkeys(word for word in payee.split() if len(word) > 2 and word not in _SAYS_LITTLE))
     cheque = _CHEQUE.search(description)
-    return Wording(payee, words, frozenset(re.findall(r"[1-9]\d{2,}", description)), cheque[1] if cheque else None)
+    return Wording(payee, words, tuple(re.findall(r"[1-9]\d{2,}", description)), cheque[1] if cheque else None)
 
 
 def likeness(one: str, other: str) -> float:
@@ -42,4 +42,4 @@ def likeness(one: str, other: str) -> float:
         run_together = longer.payee.replace(" ", "")
         shared = sum(word in longer.words or (len(word) > 3 and word[:6] in run_together) for word in shorter.words)
         score = 0.8 * (shared / len(shorter.words)) ** 0.5
-    return min(1, score + (0.1 if score else 0.3) * (not first.numbers.isdisjoint(second.numbers)))
+    return min(1, score + (0.1 if score else 0.3) * any(map(second.numbers.__contains__, first.numbers)))

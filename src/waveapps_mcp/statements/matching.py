@@ -231,14 +231,15 @@ class _Matcher:
             other for other in _rivals(_around(spare_units, line.day), unit, line.day) if self._allowed(line, other)
         )
         others = [self._units[other.index] for other in islice(units, _MOST_RIVALS)]
-        nearby = [other for other in _around(spare_lines, unit.day) if not others or other.index not in self._outcomes]
-        lines = [other for other in _rivals(nearby, line, unit.day) if self._allowed(other, unit)]
-        if not others and not lines:
+        nearby = _around(spare_lines, unit.day)
+        if self._rejected or self._contested:
+            nearby = [other for other in nearby if self._allowed(other, unit)]
+        if not others and not any(_rivals(nearby, line, unit.day)):
             self._match(line.index, entries, "amount and date")
             return
         reason = "Several of this amount fit, and the descriptions don't tell them apart."
         self._doubt(line.index, [entries, *others], reason)
-        for other in lines:
+        for other in _rivals([each for each in nearby if each.index not in self._outcomes], line, unit.day):
             self._doubt(other.index, [entries], reason)
 
     def _could_be_an_earlier_one(self, line: Item, unit: Item, lines: list[Item]) -> bool:
