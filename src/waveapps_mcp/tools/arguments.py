@@ -70,6 +70,11 @@ def page_size(default: int, most: int) -> Any:
     return Field(default, ge=1, le=most)
 
 
+def require_in_order(start: date | None, end: date | None) -> None:
+    if start and end:
+        Period(start, end)  # Which refuses dates that are the wrong way round.
+
+
 class Arguments(BaseModel):
     """Fields are snake_case here and camelCase on the wire. A model with a `clear` list gets its rules for free."""
 

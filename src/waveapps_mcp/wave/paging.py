@@ -74,10 +74,15 @@ async def walk(
         yield page
         if not page.has_more or not page.items:
             return
-        after = page.cursors[-1]
-        if after in followed:
-            raise WaveChanged("a list's cursor leads back to rows that were already read")
-        followed.add(after)
+        after = next_cursor(page, followed)
+
+
+def next_cursor(page: CursorPage[T], followed: set[str | None]) -> str:
+    after = page.cursors[-1]
+    if after in followed:
+        raise WaveChanged("a list's cursor leads back to rows that were already read")
+    followed.add(after)
+    return after
 
 
 class Dated(Protocol):
