@@ -47,6 +47,10 @@ class WaveChanged(WaveError):
         self.detail = detail
 
 
+class FieldChanged(WaveChanged):
+    """A field is missing or of another type. The detail names it and quotes no value, so it can go in a bug report."""
+
+
 class RequestOutdated(WaveChanged):
     """Wave rejected the route or the document itself, before acting on it."""
 

@@ -35,6 +35,7 @@ class Answer:
     result: Json
     file: SavedFile | None = None
     waiting: Change | None = None  # A change that this call staged or asked about, and that needs a person.
+    cause: Exception | None = None  # What was raised, if that is why it is an error.
 
     @property
     def is_error(self) -> bool:
@@ -69,19 +70,20 @@ class Dispatcher:
             async with asyncio.timeout(None if math.isinf(left) else left + 0.5):
                 return self._present(call, await work)
         except ConnectorError as error:
-            problem = str(error)
-        except TimeoutError:
-            problem = (
+            return _failure(error, str(error))
+        except TimeoutError as error:
+            return _failure(
+                error,
                 "Wave is too slow for this to finish within the 50 s that a call has, and nothing was written. "
-                "Ask for less, such as a shorter period, or run it with `waveapps-mcp call`, which has no limit."
+                "Ask for less, such as a shorter period, or run it with `waveapps-mcp call`, which has no limit.",
             )
         except Exception as error:
             log.exception("A tool broke")
-            problem = (
+            return _failure(
+                error,
                 f"An internal error ({type(error).__name__}); the server's log has the details. "
-                "Before repeating a write, look for it with wave_list_changes."
+                "Before repeating a write, look for it with wave_list_changes.",
             )
-        return Answer(finished({"error": problem}))
 
     async def _run(self, call: Call, name: str, given: Json) -> Json | Plan | Submitted:
         importlib.import_module(self.catalogue.require(name, call.caller.access).module)
@@ -153,6 +155,10 @@ class Dispatcher:
             self.runtime.journal.log_read(self.runtime.origin, business_id, call.caller.client, tool, outcome)
         except ConnectorError as error:
             log.warning("A read went unlogged. %s", error)
+
+
+def _failure(cause: Exception, problem: str) -> Answer:
+    return Answer(finished({"error": problem}), cause=cause)
 
 
 def _business_meant(args: InBusiness) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from waveapps_mcp.core.errors import NotFound, RequestOutdated, WaveChanged, WaveRefused
+from waveapps_mcp.core.errors import FieldChanged, NotFound, RequestOutdated, WaveRefused
 from waveapps_mcp.wave.connection import Connection, Reply, Request
 from waveapps_mcp.wave.credentials import Credentials
 from waveapps_mcp.wave.node import Node, nodes
@@ -44,7 +44,7 @@ class Wave:
         reply = await self._rest("GET", path, params={**params, page_key: page, "page_size": size})
         total = reply.headers.get("x-total-count", "")
         if not total.isdigit():
-            raise WaveChanged(f"the X-Total-Count header of {_route(path)} is missing")
+            raise FieldChanged(f"the X-Total-Count header of {_route(path)} is missing")
         return Page.counted(nodes(reply.json, _route(path)), page, size, int(total))
 
     async def read_by_post(self, path: str, body: Any) -> Node:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import random
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -91,6 +91,7 @@ class Connection:
         self.sandbox_url = sandbox_url
         self.api_origin = sandbox_url or "https://api.waveapps.com"
         self.graphql_origin = sandbox_url or "https://gql.waveapps.com"
+        self.watcher: Callable[[Request, Reply], None] | None = None  # Sees each answer to a request with a session.
         self._slots = asyncio.Semaphore(MAX_IN_FLIGHT)
         # The sandbox is on loopback, so no proxy from the environment may see its traffic.
         self._http = httpx.AsyncClient(verify=_tls_context(), trust_env=sandbox_url is None, follow_redirects=False)
@@ -108,6 +109,10 @@ class Connection:
             if await self._rejects(request, reply, session):
                 raise SignedOut("Wave rejected the renewed session too. Run `waveapps-mcp login`.")
         return reply
+
+    async def probe(self, request: Request) -> Reply:
+        """Wave's answer as it is, even when that rejects the session."""
+        return await self._persist(request, await self.credentials.current())
 
     async def accepts(self, session: Session, check: Literal["expiry", "touch"] = "expiry") -> bool:
         """Whether a session is alive. `touch` also restarts its idle window. Only the status is known to mean much."""
@@ -174,6 +179,8 @@ class Connection:
         log.debug("%s: HTTP %d, %d bytes", request.name, reply.status, len(reply.content))
         if reply.status == 429:
             raise _Throttled(_retry_after(reply.headers.get("retry-after", "")))
+        if self.watcher and session:
+            self.watcher(request, reply)
         unreadable = session is not None and reply.status < 300 and reply.content and reply.json is None
         if reply.status >= 500 or unreadable or "INTERNAL_SERVER_ERROR" in reply.error_codes:
             raise NoAnswer(f"Wave failed on {request.name} (HTTP {reply.status}: {reply.reason}).{retry}")

@@ -4,7 +4,7 @@ import base64
 import re
 from typing import Literal
 
-from waveapps_mcp.core.errors import InvalidInput, WaveChanged
+from waveapps_mcp.core.errors import FieldChanged, InvalidInput
 
 # Only these are known to be composable. Every other id is opaque, and must come from Wave.
 Composable = Literal["Customer", "Product", "SalesTax", "Invoice", "InvoicePayment", "Receipt"]
@@ -34,7 +34,7 @@ def rest_id(wave_gid: str, entity: Composable) -> str:
     try:
         return parts(wave_gid)[entity]
     except KeyError:
-        raise WaveChanged(f"a {entity} id is no longer in its known form") from None
+        raise FieldChanged(f"a {entity} id is no longer in its known form") from None
 
 
 def unwrapped(given: str, business_id: str, entity: Composable) -> str:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from waveapps_mcp.core.errors import WaveChanged
+from waveapps_mcp.core.errors import FieldChanged
 from waveapps_mcp.core.money import Money
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ class Node:
 
     def __init__(self, raw: Any, path: str) -> None:
         if not isinstance(raw, dict):
-            raise WaveChanged(f"{path} is {_type_name(raw)}, not an object")
+            raise FieldChanged(f"{path} is {_type_name(raw)}, not an object")
         self.raw: dict[str, Any] = raw
         self.path = path
 
@@ -39,7 +39,7 @@ class Node:
     def nullable(self, key: str, read: Callable[["Node", str], T]) -> T | None:
         """For a key that must be there, but may be null or blank."""
         if key not in self.raw:
-            raise WaveChanged(f"{self.path}.{key} is missing")
+            raise FieldChanged(f"{self.path}.{key} is missing")
         return self.get(key, read)
 
     def text_or_none(self, key: str) -> str | None:
@@ -95,19 +95,19 @@ class Node:
         value = self.raw.get(key)
         if not isinstance(value, types):
             found = f"{_type_name(value)}, not {expected}" if key in self.raw else "missing"
-            raise WaveChanged(f"{self.path}.{key} is {found}")
+            raise FieldChanged(f"{self.path}.{key} is {found}")
         return value
 
     def _parsed(self, key: str, types: type | tuple[type, ...], expected: str, parse: Callable[[Any], T]) -> T:
         try:
             return parse(self._value(key, types, expected))
         except (ValueError, ArithmeticError):
-            raise WaveChanged(f"{self.path}.{key} is not {expected}") from None
+            raise FieldChanged(f"{self.path}.{key} is not {expected}") from None
 
 
 def nodes(raw: Any, path: str) -> list[Node]:
     if not isinstance(raw, list):
-        raise WaveChanged(f"{path} is {_type_name(raw)}, not a list")
+        raise FieldChanged(f"{path} is {_type_name(raw)}, not a list")
     path += "[]"
     return [Node(each, path) for each in raw]
 
