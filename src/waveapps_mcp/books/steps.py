@@ -5,7 +5,7 @@ a frozen dataclass that extends one of these or `Action`, in its subject's modul
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import Enum, IntEnum, auto
@@ -88,6 +88,14 @@ class Step(ABC):
     def posting_days(self) -> list[date]:
         """The days whose postings this adds, removes or changes."""
         return []
+
+    @classmethod
+    async def obstacles(cls, books: Books, steps: Sequence[Any], made_ids: Collection[str]) -> list[str | None]:
+        """Why each of these steps of one class must stop, for a check that takes one read for a whole batch.
+
+        `made_ids` are the records that their change has made so far.
+        """
+        return [None] * len(steps)
 
     async def check(self, books: Books, current: Any) -> None:  # noqa: B027 - optional
         """A last look before the request. Raising stops the step, with nothing sent."""

@@ -86,7 +86,9 @@ class Run:
     async def _check(self, entries: list[Entry]) -> list[Entry]:
         subjects = [subject for entry in entries if (subject := entry.step.subject)]
         unread = [subject for subject in subjects if key_of(subject) not in self._just_read]
-        current, lookalikes = await asyncio.gather(read_now(self._books, unread), lookalikes_now(self._books, entries))
+        current, lookalikes, obstacles = await asyncio.gather(
+            read_now(self._books, unread), lookalikes_now(self._books, entries), self._obstacles(entries)
+        )
         current |= self._just_read
         ready = []
         for entry in entries:
@@ -95,6 +97,8 @@ class Run:
             try:
                 if subject:
                     require_unchanged(self.history.latest.get(key_of(subject), subject), now)
+                if obstacle := obstacles[entry.stored.position]:
+                    raise Stale(obstacle)
                 await entry.step.check(self._books, now)
             except _NOTHING_WRITTEN as error:
                 self._mark(entry, State.FAILED, f"{error} Nothing was written for this step.")
@@ -103,6 +107,14 @@ class Run:
             entry.stored.lookalikes = lookalikes.get(entry.stored.position)
             ready.append(entry)
         return ready
+
+    async def _obstacles(self, entries: list[Entry]) -> dict[int, str | None]:
+        found: dict[int, str | None] = {}
+        made_ids = set(self.history.real_ids.values())
+        for step_type in {type(entry.step) for entry in entries}:
+            alike = {entry.stored.position: entry.step for entry in entries if type(entry.step) is step_type}
+            found |= zip(alike, await step_type.obstacles(self._books, list(alike.values()), made_ids), strict=True)
+        return found
 
     async def _send_from(self, queue: Iterator[Entry]) -> None:
         for entry in queue:
