@@ -1,0 +1,149 @@
+"""What reconciling leaves in the notebook, and an account as a bank statement sees it.
+
+Amounts here are in the account's own currency. Money leaving is negative, and so is what a card owes.
+"""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from waveapps_mcp.books.accounts import Account
+from waveapps_mcp.books.context import Books
+from waveapps_mcp.books.report_figures import balance_on, debit_sign
+from waveapps_mcp.books.transaction_filter import Filter
+from waveapps_mcp.books.transaction_reads import stream_transactions
+from waveapps_mcp.books.transactions import Transaction
+from waveapps_mcp.core.errors import Ambiguous, WaveChanged, WaveRefused
+from waveapps_mcp.core.money import Money, total
+from waveapps_mcp.core.text import folded
+from waveapps_mcp.statements.model import BookEntry
+
+BALANCES_TOPIC = "statement balances"  # `account id/date` to {accountId, date, balance, currency}.
+IMPORTED_TOPIC = "imported"  # A transaction's id to its account's.
+GROUPS_TOPIC = "deposit groups"  # A deposit's id to the rows that replaced it, each id with its date.
+
+CLEARING_NAME = "Transfers Clearing"
+CLEARING_SUBTYPE = "OTHER_CURRENT_ASSETS"
+
+FEE_WORDS = re.compile(r"\b(?:fees?|(?:bank|service) charges?|frais)\b", re.IGNORECASE)
+
+Dated = dict[str, str]  # Transactions by id, each with the date that it had when it was remembered.
+
+
+@dataclass(frozen=True, slots=True)
+class StatementBalance:
+    account_id: str
+    date: date
+    balance: Money
+
+
+def statement_balances(books: Books) -> list[StatementBalance]:
+    """Closing balances that reconciling proved, or that the import which it planned would prove, oldest first.
+
+    The books may have moved since, so one is a proof only while it equals `account_balance`.
+    """
+    found = (
+        StatementBalance(
+            each["accountId"], date.fromisoformat(each["date"]), Money(Decimal(each["balance"]), each["currency"])
+        )
+        for each in books.notebook.read(BALANCES_TOPIC).values()
+    )
+    return sorted(found, key=lambda each: each.date)
+
+
+def note_statement_balance(books: Books, account: Account, day: date, balance: Money) -> None:
+    entry = {"accountId": account.id, "date": str(day), "balance": balance.text, "currency": balance.currency}
+    books.notebook.write(BALANCES_TOPIC, {f"{account.id}/{day}": entry})
+
+
+async def account_balance(books: Books, account: Account, day: date) -> Money:
+    """At the end of that day. Reports are in the business's currency, so a foreign account's rows are added up."""
+    if account.currency == books.currency:
+        with suppress(Ambiguous, WaveChanged, WaveRefused):
+            return await balance_on(books, account, day) * debit_sign(account.account_type)
+    moves: list[Money] = []
+    await stream_transactions(
+        books, Filter(end=day, account=account), lambda rows: moves.extend(row.amount_on(account) for row in rows)
+    )
+    return total(moves, account.currency)
+
+
+def imported_ids(books: Books) -> set[str]:
+    """The transactions that we created from statement lines. Some may have been deleted in Wave since."""
+    return set(books.notebook.read(IMPORTED_TOPIC))
+
+
+def clearing_account(chart: Iterable[Account]) -> Account | None:
+    """Where each side of an imported transfer goes. It comes to zero once both sides are in the books."""
+    for account in chart:
+        is_named = re.fullmatch("transfers? clearing", folded(account.name))
+        if is_named and account.active and account.subtype == CLEARING_SUBTYPE:
+            return account
+    return None
+
+
+def book_entries(rows: Iterable[Transaction], account: Account) -> list[BookEntry]:
+    return [
+        BookEntry(row.id, row.date, amount.amount, row.description or "", row.is_payment or _is_fee(row))
+        for row in rows
+        if (amount := row.amount_on(account))
+    ]
+
+
+def _is_fee(row: Transaction) -> bool:
+    return row.direction == "WITHDRAWAL" and bool(
+        FEE_WORDS.search(row.description or "")
+        or any(line.subtype == "PAYMENT_PROCESSING_FEES" or FEE_WORDS.search(line.account_name) for line in row.lines)
+    )
+
+
+def dated(entries: Iterable[BookEntry | Transaction]) -> Dated:
+    return {entry.id: str(entry.date) for entry in entries}
+
+
+def matches_topic(account_id: str) -> str:
+    """A line's key to the `Dated` transactions that it is."""
+    return f"matches/{account_id}"
+
+
+class Memory:
+    """One account's matches. Corrections hold at once, and reach the notebook with `save`."""
+
+    def __init__(self, books: Books, account: Account) -> None:
+        self._notebook = books.notebook
+        self._topics = matches_topic(account.id), f"not matches/{account.id}"
+        self._stored = [books.notebook.read(topic) for topic in self._topics]
+        self.matches: dict[str, Dated] = dict(self._stored[0])
+        self.rejected: dict[str, list[str]] = dict(self._stored[1])
+        self.groups: Mapping[str, Dated] = books.notebook.read(GROUPS_TOPIC)
+
+    def rows_of(self, key: str, present: Mapping[str, BookEntry]) -> Dated:
+        """What a line was matched to. A deposit that has been replaced stands for the rows that replaced it."""
+        rows: Dated = {}
+        for row_id, day in self.matches.get(key, {}).items():
+            rows |= self.groups[row_id] if row_id in self.groups and row_id not in present else {row_id: day}
+        return rows
+
+    def standing(self, present: Mapping[str, BookEntry]) -> dict[str, list[str]]:
+        """The matches whose transactions are all there, with the dates and the total that they had."""
+        found = {}
+        for key in self.matches:
+            rows = self.rows_of(key, present)
+            entries = [present[row_id] for row_id in rows if row_id in present]
+            if dated(entries) == rows and sum(entry.amount for entry in entries) == Decimal(key.split(":")[1]):
+                found[key] = list(rows)
+        return found
+
+    def reject(self, key: str, ids: Sequence[str], present: Mapping[str, BookEntry]) -> None:
+        self.rejected[key] = sorted({*self.rejected.get(key, ()), *ids})
+        if not self.rows_of(key, present).keys().isdisjoint(ids):
+            del self.matches[key]
+
+    def save(self) -> None:
+        """Only what differs, so that an import running meanwhile keeps its own entries."""
+        for topic, stored, now in zip(self._topics, self._stored, (self.matches, self.rejected), strict=True):
+            changed = {key: now.get(key) or None for key in stored.keys() | now if stored.get(key) != now.get(key)}
+            self._notebook.write(topic, changed)
