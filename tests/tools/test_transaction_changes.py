@@ -264,9 +264,8 @@ class TestDeleting:
 
 
 class TestAttaching:
-    @pytest.fixture(autouse=True)
-    def path(self, downloads, monkeypatch):
-        monkeypatch.setattr(receipts, "PAUSES", (0,) * 6)
+    @pytest.fixture
+    def path(self, downloads):
         (downloads / "reçu.pdf").write_bytes(b"%PDF-1.7 lunch")
         return downloads / "reçu.pdf"
 
@@ -283,7 +282,7 @@ class TestAttaching:
 
     async def test_a_slow_upload_is_resumed_and_not_repeated(self, assistant, books, sandbox, path):
         row = books.add_expense("5")
-        sandbox.upload_polls = 9
+        sandbox.upload_polls = receipts.POLLS + 2
 
         result = await assistant.attempt("wave_attach_receipt", transactionId=row.id, path=str(path))
 

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,11 +16,13 @@ from waveapps_mcp.books.transactions import Transaction
 from waveapps_mcp.core.errors import InvalidInput, NotDelivered, NotFound, RequestOutdated, Stale, WaveRefused
 from waveapps_mcp.core.files import read_limited
 from waveapps_mcp.core.views import Json
+from waveapps_mcp.wave import connection
 from waveapps_mcp.wave.ids import gid
 from waveapps_mcp.wave.node import Node
 
 MAX_BYTES = 10_000_000  # Ours. Wave's own limit is unknown.
-PAUSES = (0.25, 0.5, 1, 2, 3, 3, 4, 4, 4, 4, 4, 4)  # Seconds between tries while Wave processes a file.
+POLLS = 12  # About half a minute.
+ATTACH_TRIES = 7
 
 # By content, since a name can say anything.
 _SIGNATURES = {
@@ -63,7 +65,7 @@ def steps_to_attach(transaction: Transaction, upload: Upload) -> list[Step]:
 
 
 class UploadKind(Kind[Upload]):
-    """Uploads can't be listed or read back. One that is attached to nothing is in no one's books."""
+    """Uploads can't be listed. One that is attached to nothing is in no one's books."""
 
     name = "upload"
     record = Upload
@@ -73,7 +75,12 @@ class UploadKind(Kind[Upload]):
         return f"upload of {record.file_name}"
 
     async def read(self, books: Books, known: Sequence[Upload]) -> list[Upload]:
-        return list(known)
+        found = []
+        for upload in known:
+            async for _ in _statuses(books, upload.id):
+                found.append(upload)
+                break
+        return found
 
     async def lookalikes(self, books: Books, drafts: Sequence[Upload]) -> list[list[str]]:
         return [[] for _ in drafts]
@@ -124,21 +131,14 @@ class AttachReceipt(Action[Transaction]):
         return ["replaces a receipt"] * bool(self.before.receipt) + [RECONCILED] * self.before.reconciled
 
     async def check(self, books: Books, current: Transaction) -> None:
-        """Asking after an upload is also believed to start its processing."""
-        for pause in (0, *PAUSES):
-            await asyncio.sleep(pause)
-            try:
-                upload = await books.wave.get(books.path("attachments"), {"uuid": self.upload_id, "type": "RECEIPT"})
-            except (WaveRefused, RequestOutdated):  # Until it is ready, the answer may have any status.
-                continue
-            if upload.get("upload_status", Node.text) == "success":
+        async for status in _statuses(books, self.upload_id):
+            if status == "success":
                 return
         raise NotDelivered(_STILL_PROCESSING)
 
     async def send(self, books: Books, current: Transaction) -> Receipt:
         attachment = {"id": gid(books.id, "Receipt", self.upload_id), "type": "RECEIPT"}
-        for pause in (0, *PAUSES[:6]):
-            await asyncio.sleep(pause)
+        async for _ in _tries(ATTACH_TRIES):
             try:
                 return Receipt(facts=await patch_transaction(books, current, {"attachment": attachment}))
             except NotFound:  # It wrote nothing, and the sequence stops any second try from writing twice.
@@ -149,3 +149,21 @@ class AttachReceipt(Action[Transaction]):
         if outcome.after is None:
             return Seen.CANT_TELL
         return Seen.NOTHING if outcome.after.receipt in (None, outcome.before.receipt) else Seen.DONE
+
+
+async def _statuses(books: Books, upload_id: str) -> AsyncIterator[str | None]:
+    """Each answer that knows the upload. Asking is also believed to start its processing."""
+    async for _ in _tries(POLLS):
+        try:
+            upload = await books.wave.get(books.path("attachments"), {"uuid": upload_id, "type": "RECEIPT"})
+        except (WaveRefused, RequestOutdated):  # Until it is ready, the answer may have any status.
+            continue
+        yield upload.get("upload_status", Node.text)
+
+
+async def _tries(count: int) -> AsyncIterator[None]:
+    """They back off as retries do, up to 4 s apart."""
+    for number in range(count):
+        if number:
+            await asyncio.sleep(connection.FIRST_PAUSE_SECONDS * min(2**number, 20))
+        yield None

@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import lru_cache
 from sys import intern
 from typing import Any, cast
 
@@ -252,7 +254,7 @@ class Reader:
 
         return Line(
             account=account,
-            amount=Money.zero(currency) if amount is None else Money(amount, currency),
+            amount=_money(amount or Decimal(0), currency),
             item_type=cast(Side, intern(side)),
             order=node.integer("order"),
             reconciled=bool(node.nullable("isReconciled", Node.flag)),
@@ -284,6 +286,12 @@ def _tax(node: Node, currency: str) -> LineTax:
 
 def _locked(actions: Node | None) -> tuple[str, ...]:
     return tuple(action for action in _ACTIONS if actions and actions.nullable(action, Node.flag) is False)
+
+
+@lru_cache(maxsize=256)
+def _money(amount: Decimal, currency: str) -> Money:
+    """An anchor and its one line then share an amount."""
+    return Money(amount, currency)
 
 
 def _shared(text: str | None) -> str | None:

@@ -198,8 +198,10 @@ async def wave_update_transactions(books: Books, args: UpdateTransactions) -> Pl
     if lines == LineEdit() and args.reviewed is None and not args.rows:
         raise InvalidInput("Say what to change: categoryAccountId, taxIds, addTagIds, vendorId or reviewed.")
     categories: dict[str, LineAccount] = {}
+    names = dict.fromkeys(row.category_account_id for row in args.rows)
+    named = {name: LineAccount.of(await ACCOUNTS.find_live(books, name)) for name in names}
     for row in args.rows:
-        category = LineAccount.of(await ACCOUNTS.find_live(books, row.category_account_id))
+        category = named[row.category_account_id]
         if categories.setdefault(row.transaction_id, category) != category:
             raise InvalidInput(
                 f"rows gives {row.transaction_id} two categories. To split it use wave_update_transaction."
