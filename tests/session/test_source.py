@@ -230,3 +230,14 @@ async def test_keep_alive_outlasts_the_idle_limit_and_never_signs_in(
     task.cancel()
     assert alive == [True, True, False]
     assert browser.windows == []
+
+
+async def test_an_assistant_opens_the_login_window_and_then_reads_the_books(connect, books, browser, backend):
+    async with connect(WAVE_AUTH_TOKEN="", DISPLAY=":77") as assistant:
+        assert "signIn" in (await assistant.call("wave_whoami"))["next"]
+        assert browser.windows == []
+
+        assert (await assistant.call("wave_whoami", signIn=True))["signedIn"] is True
+        assert (await assistant.call("wave_get_business"))["businessName"] == books.name
+
+    assert browser.windows == [True]

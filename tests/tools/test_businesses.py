@@ -47,3 +47,15 @@ async def test_today_is_the_businesss_own_day(assistant, sandbox, zone):
     answer = await assistant.call("wave_get_business", businessId="Far Away")
 
     assert answer["today"] in (str(before), str(datetime.now(ZoneInfo(zone)).date()))
+
+
+@pytest.mark.parametrize(("route", "display", "reason"), [("stdio", "", "display"), ("cli", ":77", "login")])
+async def test_sign_in_opens_no_window_where_nobody_would_see_it(connect, cli, route, display, reason):
+    signed_out = {"WAVE_AUTH_TOKEN": "", "WAVE_MCP_SECRET_STORE": "file", "DISPLAY": display}
+    if route == "cli":
+        refusal = cli("call", "wave_whoami", '{"signIn": true}', **signed_out).stdout
+    else:
+        async with connect(**signed_out) as assistant:
+            refusal = await assistant.error("wave_whoami", signIn=True)
+
+    assert reason in refusal
