@@ -247,6 +247,8 @@ def _cadence(evidence: Evidence, lines: Sequence[Line]) -> Cadence | None:
         return None
     if len({month.month for month in months}) == 1:
         return Cadence.YEARLY
+    if len(months) == 2 and evidence.covers(Period(add_months(min(months), -1), max(months))):
+        return None  # Twice is no schedule, unless the records that would show more weren't read.
     return Cadence.MONTHLY if _in_most_known_months(evidence, lines, set(months)) else None
 
 

@@ -1,6 +1,6 @@
 """The records that an explanation cites."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -26,10 +26,20 @@ class Line:
 
 def by_payee(lines: Iterable[Line]) -> dict[str, list[Line]]:
     """Each payee's lines, oldest first."""
+    lines = sorted(lines, key=lambda line: (line.day, line.id))
+    keys = {payee_key(line.payee) for line in lines}
+    shortest = {key: _without_place(key, keys) for key in keys}
     groups: dict[str, list[Line]] = {}
-    for line in sorted(lines, key=lambda line: (line.day, line.id)):
-        groups.setdefault(payee_key(line.payee), []).append(line)
+    for line in lines:
+        groups.setdefault(shortest[payee_key(line.payee)], []).append(line)
     return groups
+
+
+def _without_place(key: str, keys: Set[str]) -> str:
+    """A bank adds the town to some of a payee's narrations and not to others, so a name that is also seen bare wins."""
+    words = key.split()
+    beginnings = (" ".join(words[:count]) for count in range(1, len(words)) if count >= min(2, len(words) - 1))
+    return next((beginning for beginning in beginnings if beginning in keys), key)
 
 
 def within(lines: Iterable[Line], period: Period) -> list[Line]:

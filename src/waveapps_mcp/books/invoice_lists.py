@@ -26,7 +26,7 @@ PAGE_SIZE = 200
 
 Status = Literal["draft", "unpaid", "paid", "overdue", "partial"]
 
-_SHORTCUT_FAILED = (WaveRefused, WaveChanged, NoAnswer, NotFound)
+SHORTCUT_FAILED = (WaveRefused, WaveChanged, NoAnswer, NotFound)
 _PUBLIC_SORTS = {"invoice_date": "INVOICE_DATE", "due_date": "DUE_AT", "amount_due": "AMOUNT_DUE"}
 
 _FILTERED = Operation(
@@ -194,7 +194,7 @@ async def search_invoices(
         try:
             whole = not wanted.number and wanted.status not in ("unpaid", "partial")
             return InvoiceSearch(wanted, books.today, fetch, await fetch(1, PAGE_SIZE), whole)
-        except _SHORTCUT_FAILED:
+        except SHORTCUT_FAILED:
             pass
     fetch = _rest_pages(books, wanted, sort, raw)
     whole = not dated_or_numbered and wanted.status != "partial"
@@ -205,7 +205,7 @@ async def invoices_numbered(books: Books, number: str) -> list[str]:
     """The ids of the invoices with exactly this number."""
     try:
         return await _ids_by_shortcut(books, number)
-    except _SHORTCUT_FAILED:
+    except SHORTCUT_FAILED:
         search = await search_invoices(books, InvoiceFilter())
         return [row.id for row in await replace(search, wanted=InvoiceFilter(number=number)).all_rows()]
 

@@ -5,7 +5,7 @@ is found by its exact name within its section, and only once the section's rows 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -112,9 +112,6 @@ class AccountBalances:
                 raise _ambiguous(row)
         return self._added(rows)
 
-    def of_type(self, account_type: str) -> Balance:
-        return self._added([row for row in self.rows if row.account_type == account_type])
-
     def _added(self, rows: Sequence[AccountRow]) -> Balance:
         return Balance(*(total((row.figures[at] for row in rows), self.currency) for at in range(4)))
 
@@ -150,6 +147,23 @@ async def account_balances(books: Books, period: Period) -> AccountBalances:
     columns = [_column(titles, words) for words in _BALANCE_COLUMNS] if report.sections else []
     rows = await _account_rows(books, report, columns)
     return AccountBalances(period, books.currency, tuple(_on_normal_sides(rows)))
+
+
+async def tax_return(books: Books, names: Collection[str], period: Period) -> dict[str, Money]:
+    """The sales tax report's figures for the tax with one of these names, under the titles of their columns."""
+    report = await get_report(books, "sales_tax", period)
+    figures: dict[str, Money] = {}
+    titles: Sequence[str] = ()
+    for section in report.sections:
+        titles = section.columns or titles
+        taxes = [row for row in section.rows if row.type == "data" and row.amounts and row.wording]
+        # Wave's screen adds the rate to a tax's name, in brackets.
+        found = [row for row in taxes if _label(row) in names or _label(row).rpartition(" (")[0] in names]
+        if len(found) > 1:
+            raise Ambiguous(f"Several sales taxes are named {_label(found[0])!r}. Rename one in Wave.")
+        for row in found:
+            figures |= {titles[column]: amount for column, amount in row.amounts.items() if column < len(titles)}
+    return figures
 
 
 def _column(titles: Sequence[str], words: str) -> int:

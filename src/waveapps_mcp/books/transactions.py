@@ -104,11 +104,21 @@ class Line:
     @property
     def net_business_amount(self) -> Money:
         """What the line's account gets in the reports: tax moves out of it, unless it was paid and is unrecoverable."""
-        is_sale = self.tax_action == "COLLECTION" if self.tax_action else self.account_type == "income"
         gross = self.business_amount
-        moved = (tax.amount.amount for tax in self.taxes if self.amount and (is_sale or tax.recoverable))
-        shares = (Money(gross.amount * tax / self.amount.amount, gross.currency).rounded() for tax in moved)
-        return gross - total(shares, gross.currency)
+        moved = (amount for tax, amount in self.business_taxes if self.is_sale or tax.recoverable)
+        return gross - total(moved, gross.currency)
+
+    @property
+    def business_taxes(self) -> list[tuple[LineTax, Money]]:
+        """Each tax with its part of `business_amount`."""
+        gross, taxes = self.business_amount, self.taxes if self.amount else ()
+        parts = (gross.amount * tax.amount.amount / self.amount.amount for tax in taxes)
+        return [(tax, Money(part, gross.currency).rounded()) for tax, part in zip(taxes, parts, strict=True)]
+
+    @property
+    def is_sale(self) -> bool:
+        """Whether its tax is collected, and not paid."""
+        return self.tax_action == "COLLECTION" if self.tax_action else self.account_type == "income"
 
     def view(self) -> Json:
         return {
