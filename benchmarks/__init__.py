@@ -1,0 +1,1 @@
+"""Measurements against the sandbox. docs/performance.md has the figures and the method."""
