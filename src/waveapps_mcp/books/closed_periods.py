@@ -1,20 +1,47 @@
 """Wave has no period lock, so we keep our own, and no write through this server crosses it."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import date
+from typing import Literal
+
+import msgspec
 
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.core.dates import Period
 from waveapps_mcp.core.errors import NotAllowed
+from waveapps_mcp.core.money import Money
 
-TOPIC = "periods"  # Keyed by `str(period)`. Each entry has a `status`.
-LOCKED_STATUSES = ("closed", "lodged")
+TOPIC = "periods"  # `str(period)` to its `Closing`. An open period has no entry.
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """What a bank or card account was closed on. The balance is the books', and what a card owes is negative."""
+
+    account_id: str
+    account_name: str
+    date: date
+    balance: Money
+    attested: bool  # Someone vouched for it. Otherwise a statement agreed.
+
+
+@dataclass(frozen=True, slots=True)
+class Closing:
+    status: Literal["closed", "lodged"]
+    closed_on: date
+    fingerprint_id: str
+    evidence: tuple[Evidence, ...] = ()
+
+
+def closings(books: Books) -> dict[Period, Closing]:
+    """Oldest first. They may overlap, as a year does its months."""
+    found = {Period.parse(key): msgspec.convert(entry, Closing) for key, entry in books.notebook.read(TOPIC).items()}
+    return dict(sorted(found.items()))
 
 
 def closed_periods(books: Books) -> list[Period]:
-    return [
-        Period.parse(key) for key, entry in books.notebook.read(TOPIC).items() if entry["status"] in LOCKED_STATUSES
-    ]
+    return sorted(map(Period.parse, books.notebook.read(TOPIC)))
 
 
 def require_open(books: Books, days: Iterable[date]) -> None:

@@ -87,13 +87,13 @@ def clearing_account(chart: Iterable[Account]) -> Account | None:
 
 def book_entries(rows: Iterable[Transaction], account: Account) -> list[BookEntry]:
     return [
-        BookEntry(row.id, row.date, amount.amount, row.description or "", row.is_payment or _is_fee(row))
+        BookEntry(row.id, row.date, amount.amount, row.description or "", row.is_payment or is_fee(row))
         for row in rows
         if (amount := row.amount_on(account))
     ]
 
 
-def _is_fee(row: Transaction) -> bool:
+def is_fee(row: Transaction) -> bool:
     return row.direction == "WITHDRAWAL" and bool(
         FEE_WORDS.search(row.description or "")
         or any(line.subtype == "PAYMENT_PROCESSING_FEES" or FEE_WORDS.search(line.account_name) for line in row.lines)

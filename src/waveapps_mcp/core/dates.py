@@ -73,6 +73,16 @@ class Period:
             return None
         return (self.end.year - self.start.year) * 12 + self.end.month - self.start.month + 1
 
+    def covers(self, other: "Period") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    def overlap(self, other: "Period") -> "Period | None":
+        start, end = max(self.start, other.start), min(self.end, other.end)
+        return Period(start, end) if start <= end else None
+
+    def widened(self, days: int) -> "Period":
+        return Period(self.start - timedelta(days), self.end + timedelta(days))
+
     def previous(self) -> "Period":
         """The period of the same length that ends the day before this one starts."""
         if months := self.whole_months:
