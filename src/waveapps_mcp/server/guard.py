@@ -8,7 +8,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive
 
-from waveapps_mcp.core.settings import is_loopback
+from waveapps_mcp.core.errors import ConfigurationError
+from waveapps_mcp.core.settings import Settings, is_loopback
 
 MAX_BODY_BYTES = 1024 * 1024
 _DISCARD_BYTES = 8 * MAX_BODY_BYTES  # A client that is still sending when the connection closes never sees the 413.
@@ -44,6 +45,13 @@ def host_name(address: str) -> str:
         return "" if "@" in url.netloc else url.hostname or ""
     except ValueError:
         return ""
+
+
+def host_names_setting(settings: Settings, variable: str) -> frozenset[str]:
+    listed = settings.environ.get(variable, "").replace(",", " ").split()
+    if unusable := [entry for entry in listed if not host_name(entry) or "*" in entry]:
+        raise ConfigurationError(f"{variable} names {unusable[0]!r}. List whole host names, such as books.example.com.")
+    return frozenset(map(host_name, listed))
 
 
 def require_known_host(request: Request, names: Collection[str]) -> None:

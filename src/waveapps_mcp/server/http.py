@@ -4,7 +4,9 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Self
+from urllib.parse import unquote
 
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from mcp.server.auth.provider import AccessToken
@@ -17,14 +19,20 @@ from waveapps_mcp.core.errors import ConfigurationError
 from waveapps_mcp.core.settings import Settings, is_loopback
 from waveapps_mcp.core.text import visible
 from waveapps_mcp.server.app import Context, WaveServer, client_name
-from waveapps_mcp.server.guard import Refusal, host_name, read_body, replaying, require_known_host, require_token
+from waveapps_mcp.server.guard import (
+    Refusal,
+    host_names_setting,
+    read_body,
+    replaying,
+    require_known_host,
+    require_token,
+)
 from waveapps_mcp.server.listening import WebServer, address_of, open_listener, port_setting
-from waveapps_mcp.server.relayed import AGENT_HEADER, MCP_PATH, Agent
+from waveapps_mcp.server.relayed import AGENT_HEADER, DEFAULT_PORT, MCP_PATH, OWNER_HEADER, REVIEW_PATH, Agent
 from waveapps_mcp.server.token import configured_token, stored_token
 from waveapps_mcp.session.hints import command
 from waveapps_mcp.tools.caller import Caller
 
-DEFAULT_PORT = 8765
 IDLE_SECONDS = 30 * 60.0
 _AGENT = "waveapps_mcp.agent"
 
@@ -41,18 +49,13 @@ class HttpSettings:
     def read(cls, settings: Settings) -> Self:
         bind = settings.environ.get("WAVE_MCP_BIND", "127.0.0.1")
         port = port_setting(settings, "WAVE_MCP_PORT", DEFAULT_PORT)
-        listed = settings.environ.get("WAVE_MCP_ALLOWED_HOSTS", "").replace(",", " ").split()
-        if unusable := [entry for entry in listed if not host_name(entry) or "*" in entry]:
-            raise ConfigurationError(
-                f"WAVE_MCP_ALLOWED_HOSTS names {unusable[0]!r}. List whole host names, such as books.example.com."
-            )
+        names = host_names_setting(settings, "WAVE_MCP_ALLOWED_HOSTS") | {bind.lower()}
         token = configured_token(settings)
         if not token and not is_loopback(bind):
             raise ConfigurationError(
                 f"WAVE_MCP_BIND is {bind}, which other machines can reach, so it needs a token that you chose. "
                 "Set WAVE_MCP_HTTP_TOKEN or WAVE_MCP_HTTP_TOKEN_FILE; `openssl rand -hex 32` makes a good one."
             )
-        names = frozenset(filter(None, map(host_name, [bind, *listed])))
         return cls(bind, port, names, token or stored_token(settings), None if token else command(settings, "token"))
 
 
@@ -62,6 +65,7 @@ class HttpApp:
         self._server = WaveServer(settings, self._identify)
         # The SDK's own Host check is left off: it knows nothing of the address that a request arrived at.
         self._sessions = StreamableHTTPSessionManager(self._server.mcp, session_idle_timeout=IDLE_SECONDS)
+        self._review_pages: dict[str, ASGIApp] = {}  # One for each of the owner's browsers.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -87,9 +91,19 @@ class HttpApp:
             yield
 
     def _app_for(self, request: Request) -> ASGIApp:
-        if request.scope["path"] in (MCP_PATH, f"{MCP_PATH}/"):
+        path, owner = request.scope["path"], request.headers.get(OWNER_HEADER)
+        if owner is None and path in (MCP_PATH, f"{MCP_PATH}/"):
             return self._sessions.handle_request
+        if owner and AGENT_HEADER not in request.headers and path.startswith(f"{REVIEW_PATH}/"):
+            return partial(self._review, unquote(owner))
         raise Refusal(404, f"Nothing is here. MCP is served at {MCP_PATH}.")
+
+    async def _review(self, approver: str, scope: Scope, receive: Receive, send: Send) -> None:
+        from waveapps_mcp.review.app import review_app
+
+        if approver not in self._review_pages:
+            self._review_pages[approver] = review_app(lambda: self._server.calls.runtime, approver)
+        await self._review_pages[approver]({**scope, "root_path": REVIEW_PATH}, receive, send)
 
     def _identify(self, context: Context) -> Caller:
         """From each request and never from its session, so that no level outlasts the token that carried it."""

@@ -19,10 +19,10 @@ GRACE_SECONDS = 5
 KEEP_ALIVE_SECONDS = 120  # Longer than proxies keep theirs, so that none sends a write down a closing connection.
 
 
-def port_setting(settings: Settings, variable: str, default: int) -> int:
+def port_setting(settings: Settings, variable: str, default: int, lowest: int = 0) -> int:
     given = settings.environ.get(variable, str(default))
-    if not (given.isascii() and given.isdigit() and len(given) <= 5 and int(given) <= 65535):
-        raise ConfigurationError(f"{variable} is {given[:40]!r}. Set it to a port up to 65535; 0 picks a free one.")
+    if not (given.isascii() and given.isdigit() and len(given) <= 5 and lowest <= int(given) <= 65535):
+        raise ConfigurationError(f"{variable} is {given[:40]!r}. Set it to a port from {lowest} to 65535.")
     return int(given)
 
 

@@ -6,6 +6,7 @@ from typing import Self
 
 from waveapps_mcp.core.settings import Access
 
+DEFAULT_PORT = 8765
 MCP_PATH = "/mcp"
 REVIEW_PATH = "/review"
 AGENT_HEADER = "x-wave-agent"
