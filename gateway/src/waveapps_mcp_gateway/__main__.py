@@ -1,0 +1,3 @@
+from waveapps_mcp_gateway.cli import main
+
+main()

@@ -1,0 +1,96 @@
+"""The gateway's SQLite file, which the commands share with the running gateway. Secrets are kept only as digests."""
+
+import hmac
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from waveapps_mcp.core.errors import ConfigurationError
+from waveapps_mcp.core.settings import Settings
+
+SCHEMA_VERSION = 1
+FILE_NAME = "gateway.sqlite3"
+UNAPPROVED_SECONDS = 24 * 3600
+MOST_UNAPPROVED = 1000
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE clients (id TEXT PRIMARY KEY, body TEXT NOT NULL, registered_at REAL NOT NULL, approved INTEGER NOT NULL);
+CREATE TABLE requests (id TEXT PRIMARY KEY, body TEXT NOT NULL, expires_at REAL NOT NULL);
+CREATE TABLE grants (
+    id TEXT PRIMARY KEY, client_id TEXT, name TEXT NOT NULL, redirect_host TEXT, access INTEGER,
+    audience TEXT NOT NULL, email TEXT, approved_at REAL NOT NULL, last_used_at REAL
+);
+CREATE TABLE tokens (
+    digest TEXT PRIMARY KEY, kind TEXT NOT NULL, grant_id TEXT NOT NULL REFERENCES grants ON DELETE CASCADE,
+    expires_at REAL NOT NULL, spent INTEGER NOT NULL, details TEXT NOT NULL
+);
+CREATE INDEX tokens_by_grant ON tokens (grant_id);
+PRAGMA user_version = {SCHEMA_VERSION};
+COMMIT;
+"""
+
+
+def state_dir(settings: Settings) -> Path:
+    return settings.path("WAVE_GATEWAY_STATE_DIR", "~/.local/state/waveapps-mcp-gateway")
+
+
+class State:
+    def __init__(self, folder: Path, signing_key: str = "") -> None:
+        """Every secret is 256 random bits, so its digest needs no key. With one, changing it signs everyone out."""
+        self._key = signing_key.encode()
+        path = folder / FILE_NAME
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(path.with_suffix(".lock"), timeout=10, mode=0o600):
+                if not path.exists():  # SQLite gives its side files the mode of this one.
+                    os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+                self._connection = sqlite3.connect(path, timeout=10, isolation_level=None)
+                self._connection.row_factory = sqlite3.Row
+                version = self.run("PRAGMA user_version")[0][0]
+                if version > SCHEMA_VERSION:
+                    self.close()
+                    raise ConfigurationError(f"{path} was written by a newer gateway. Upgrade this one.")
+                self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;")
+                if version == 0:
+                    self._connection.executescript(_SCHEMA)
+        except (OSError, sqlite3.Error) as error:
+            raise ConfigurationError(
+                f"{path} can't be used: {error}. Fix that, or set WAVE_GATEWAY_STATE_DIR elsewhere."
+            ) from None
+
+    def digest(self, secret: str) -> str:
+        return hmac.digest(self._key, secret.encode(errors="replace"), "sha256").hex()
+
+    def run(self, statement: str, *values: Any) -> list[sqlite3.Row]:
+        return self._connection.execute(statement, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Excludes every other writer, so it must not span an `await`."""
+        self.run("BEGIN IMMEDIATE")
+        with self._connection:
+            yield
+
+    def tidy(self) -> None:
+        """Forgets what has expired, and registrations that nobody approved: some clients leave one at every try."""
+        now = time.time()
+        with self.transaction():
+            self.run("DELETE FROM requests WHERE expires_at < ?", now)
+            self.run("DELETE FROM tokens WHERE expires_at < ?", now)
+            self.run("DELETE FROM grants WHERE id NOT IN (SELECT grant_id FROM tokens)")
+            self.run(
+                "DELETE FROM clients WHERE NOT approved AND id NOT IN (SELECT id FROM clients "
+                "WHERE NOT approved AND registered_at > ? ORDER BY registered_at DESC LIMIT ?)",
+                now - UNAPPROVED_SECONDS,
+                MOST_UNAPPROVED,
+            )
+
+    def close(self) -> None:
+        self._connection.close()
