@@ -1,19 +1,10 @@
 import pytest
-from oidc_provider_mock import User, run_server_in_thread
 
+from gateway.tests.identity import CLIENT_ID, CLIENT_SECRET, identity_provider
 from gateway.tests.visitors import gateway_at
-from tests.server.serving import http_server
+from tests.server.serving import free_listener, http_server, served
 from tests.support import *  # noqa: F403 - the fixtures are shared with the main suite
-
-PEOPLE = {
-    "owner": {"email": "Owner@Example.com", "email_verified": True},
-    "partner": {"email": "kim@example.com", "email_verified": "true"},
-    "stranger": {"email": "stranger@example.com", "email_verified": True},
-    "unverified": {"email": "owner@example.com", "email_verified": False},
-    "unverified-as-text": {"email": "owner@example.com", "email_verified": "false"},
-    "silent": {"email": "owner@example.com"},
-    "look-alike": {"email": "\N{KELVIN SIGN}im@example.com", "email_verified": True},
-}
+from waveapps_mcp.server.listening import address_of
 
 
 @pytest.fixture
@@ -36,22 +27,21 @@ async def alone():
         yield opened
 
 
-@pytest.fixture(scope="session")
-def issuer():
-    """A local OpenID Connect provider, standing in for Google."""
-    users = [User(sub=name, claims=claims) for name, claims in PEOPLE.items()]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
-        with run_server_in_thread(require_nonce=True, user_claims=users) as server:
-            yield f"http://localhost:{server.server_port}"
+@pytest.fixture
+async def issuer():
+    listener = free_listener()
+    # Under another name than the gateway, so that a browser takes it for another site.
+    address = address_of(listener).replace("127.0.0.1", "localhost")
+    async with served(identity_provider(address), listener):
+        yield address
 
 
 @pytest.fixture
 def google_settings(issuer, tmp_path):
-    (tmp_path / "google-secret").write_text("google-secret-for-tests\n")
+    (tmp_path / "google-secret").write_text(f"{CLIENT_SECRET}\n")
     return {
         "ALLOWED_EMAILS": " OWNER@example.com, kim@example.com,",
-        "GOOGLE_OAUTH_CLIENT_ID": "gateway",
+        "GOOGLE_OAUTH_CLIENT_ID": CLIENT_ID,
         "GOOGLE_OAUTH_CLIENT_SECRET_FILE": str(tmp_path / "google-secret"),
         "WAVE_GATEWAY_OIDC_ISSUER": issuer,
     }

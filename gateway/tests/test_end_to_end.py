@@ -11,6 +11,7 @@ import pytest
 from mcp.client.oauth import BrowserAuth
 from playwright.async_api import async_playwright
 
+from gateway.tests.identity import CLIENT_SECRET
 from gateway.tests.visitors import dead_address
 from tests.server.serving import started, transport
 from tests.support import COMMAND, connected, requires
@@ -83,7 +84,7 @@ async def test_from_a_bare_address_to_a_change_approved_on_a_phone(environ, phon
         assert gateway.popen.wait(30) == 0
         cookies = [cookie["value"] for cookie in await phone.context.cookies(address)]
         assert "Connected 'Test assistant'" in gateway.output
-        assert not [text for text in (*cookies, "google-secret-for-tests", "Traceback") if text in gateway.output]
+        assert not [text for text in (*cookies, CLIENT_SECRET, "Traceback") if text in gateway.output]
 
 
 def test_every_configuration_problem_is_listed_together(tmp_path):

@@ -41,6 +41,14 @@ async def test_anyone_else_is_refused_before_any_token_exists(google):
     assert listed() == [] and "wave-owner" not in google.web.cookies
 
 
+async def test_an_id_token_that_is_not_ours_is_refused_though_it_names_the_owner(google):
+    for fault in ("other-audience", "other-issuer", "other-nonce", "expired", "other-key"):
+        refused = await google.follow(await signed_in(google, await google.consent_page(), fault))
+        assert refused.status_code == 502 and "Signing in with Google failed" in refused.text, fault
+
+    assert listed() == []
+
+
 async def test_consent_comes_from_the_page_itself_and_stays_within_what_was_asked(google):
     page = await google.consent_page(scope="wave:stage")
     form = fields_of(page) | {"scope": "wave:stage"}
