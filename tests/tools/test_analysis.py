@@ -9,6 +9,7 @@ import pytest
 
 from waveapps_mcp.books import sales
 from waveapps_mcp.core.dates import add_months
+from waveapps_mcp.sandbox.records import Item
 
 
 def added(rows, key="amount"):
@@ -142,15 +143,32 @@ async def test_a_sales_tax_gives_the_return_and_the_records_behind_it(assistant,
 
 async def test_a_bill_is_cited_only_when_no_other_would_fit(assistant, books):
     paper = books.add_bill("Mill", "431.17", "Materials", date="2025-03-10", tax="HST")
-    books.add_bill("Landlord", "500.00", "Rent", date="2025-03-11")
-    books.add_bill("Agency", "500.00", "Advertising", date="2025-03-12")
+    lease = books.add_bill("Landlord", "500.25", "Rent", date="2025-03-11")
+    advert = books.add_bill("Agency", "500.25", "Advertising", date="2025-03-12")
 
     materials, rent = await activity(assistant, "Materials"), await activity(assistant, "Rent")
 
     assert [(line["id"], line["amount"], line["inferred"]) for line in materials["lines"]] == [
         (paper.id, "431.17", True)
     ]
-    assert (rent["lines"], remainder(rent)) == ([], 500)
+    assert (rent["lines"], remainder(rent)) == ([], Decimal("500.25"))
+    assert {bill["id"] for bill in rent["remainder"]["possibleBills"]} == {lease.id, advert.id}
+
+
+@pytest.mark.parametrize("true_source", ["a line of a larger bill", "a foreign bill"])
+async def test_a_bill_that_fits_by_chance_is_not_given_as_the_source(assistant, books, true_source):
+    advert = books.add_bill("Agency", "500.00", "Advertising", date="2025-03-12")
+    if true_source == "a foreign bill":
+        books.add_bill("Landlord", "400.00", "Rent", date="2025-03-11", currency="USD", rate="1.25")
+    else:
+        bill = books.add_bill("Landlord", "500.00", "Rent", date="2025-03-11")
+        bill.items.append(Item(books.account("Utilities"), Decimal("131.40")))
+        books.save(bill)
+
+    ledger, moved = await activity(assistant, "Rent"), await variance(assistant, "Rent")
+
+    assert (ledger["lines"], remainder(ledger), moved["drivers"], remainder(moved)) == ([], 500, [], 500)
+    assert [bill["id"] for bill in moved["remainder"]["possibleBills"]] == [advert.id]
 
 
 async def test_a_long_ledger_pages_and_every_page_has_the_whole_figures(assistant, books):

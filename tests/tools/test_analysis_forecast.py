@@ -89,7 +89,17 @@ async def test_open_invoices_and_bills_count_and_a_foreign_bill_is_named(assista
 
     assert business["receivable"] == {"1-30 days": "4000.00", "over 90 days": "900.00"}
     assert sum(Decimal(month["openItems"]) for month in business["monthEnds"]) == 2500
-    assert any("80.00 USD" in note for note in business["assumptions"])
+    assert "80.00 USD are not counted" in business["currencyNotes"][0]
+
+
+async def test_foreign_amounts_are_named_even_with_no_history(assistant, books):
+    books.add_invoice("Cascade Books", "100.00", currency="USD", rate="1.30")
+    books.add_bill("Abroad", "80.00", currency="EUR", rate="1.50")
+
+    (business,) = (await assistant.call("wave_forecast"))["businesses"]
+
+    assert (business["receivable"], business["payable"]) == ({"not overdue": "130.00"}, "0.00")
+    assert "100.00 USD" in business["currencyNotes"][0] and "80.00 EUR" in business["currencyNotes"][1]
 
 
 async def test_several_businesses_in_one_call_and_currencies_apart(assistant, sandbox, books):

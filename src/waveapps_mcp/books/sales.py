@@ -22,7 +22,7 @@ from waveapps_mcp.wave.ids import parts, rest_id
 from waveapps_mcp.wave.node import Node
 from waveapps_mcp.wave.operations import Operation
 
-MOST_READ_SINGLY = 80
+MOST_READ_SINGLY = 150
 MOST_PAGES_FOR_TAGS = 25
 
 _WITH_LINES = Operation(

@@ -22,6 +22,7 @@ class Activity:
     period: Period
     balance: Balance
     postings: list[Posting]
+    possible_bills: list[Posting]
     notes: list[str]
     tax_return: dict[str, Money] | None  # For a sales-tax account, by the titles of Wave's report.
 
@@ -56,4 +57,4 @@ async def account_activity(books: Books, account: Account, period: Period) -> Ac
         figures = await tax_return(books, names, period)
         if not figures:
             evidence.notes.append("The sales tax report has no row for this account. Read it with wave_get_report.")
-    return Activity(account, period, balance, evidence.postings, evidence.notes, figures)
+    return Activity(account, period, balance, evidence.postings, evidence.possible_bills, evidence.notes, figures)

@@ -50,6 +50,7 @@ class CashOutlook:
     bills: Sequence[OpenItem]
     recurring: Sequence[RecurringFlow]
     runway: Runway | NotEnoughHistory
+    currency_notes: Sequence[str]
 
 
 def by_age(items: Iterable[OpenItem], today: date) -> dict[str, list[OpenItem]]:
@@ -61,13 +62,17 @@ def by_age(items: Iterable[OpenItem], today: date) -> dict[str, list[OpenItem]]:
     return buckets
 
 
+def cash_and_cards(balances: AccountBalances) -> tuple[Money, Money]:
+    """The cash held, and what is owed on cards, at the end of the report's period."""
+    return balances.of_subtypes(*_CASH, _TRANSFERS).closing, balances.of_subtypes(_CARDS).closing
+
+
 async def cash_outlook(books: Books, months: int = 12) -> CashOutlook:
     today, currency = books.today, books.currency
     (balances, lines, since, flows), invoices, bills = await asyncio.gather(
         _past(books, today), all_invoices(books, InvoiceFilter(status="unpaid")), all_bills(books)
     )
-    cash = balances.of_subtypes(*_CASH, _TRANSFERS).closing
-    cards_owed = balances.of_subtypes(_CARDS).closing
+    cash, cards_owed = cash_and_cards(balances)
     receivable = [
         OpenItem(
             row.id,
@@ -89,13 +94,20 @@ async def cash_outlook(books: Books, months: int = 12) -> CashOutlook:
     position = CashPosition(today, cash - cards_owed, inflows, outflows, recurring, since, receivable, payable)
     runway = project_cash(position, months)
     if isinstance(runway, Runway):
-        notes = ["What is owed on cards is taken off the cash, and card purchases count when they are made."]
-        if any(each.subtype in _CASH and each.currency != currency for each in await ACCOUNTS.all(books)):
-            notes.append(f"Accounts in other currencies count at their value in the books, in {currency}.")
-        if foreign := totals_by_currency(bill.amount_due for bill in unpaid if bill.amount_due.currency != currency):
-            notes.append(f"Bills for {', '.join(map(str, foreign))} are not counted: Wave gives no rate for them.")
-        runway = replace(runway, assumptions=(*runway.assumptions, *notes))
-    return CashOutlook(books.business, today, cash, cards_owed, receivable, payable, recurring, runway)
+        on_cards = "What is owed on cards is taken off the cash, and card purchases count when they are made."
+        runway = replace(runway, assumptions=(*runway.assumptions, on_cards))
+    notes = []
+    if any(each.subtype in (*_CASH, _CARDS) and each.currency != currency for each in await ACCOUNTS.all(books)):
+        notes.append(f"Accounts in other currencies count at their value in the books, in {currency}.")
+    if foreign := _in_other_currencies((row.owed for row in invoices), currency):
+        notes.append(f"Invoices for {foreign} count in {currency}, at each invoice's own rate.")
+    if foreign := _in_other_currencies((bill.amount_due for bill in unpaid), currency):
+        notes.append(f"Bills for {foreign} are not counted: Wave gives no rate for them.")
+    return CashOutlook(books.business, today, cash, cards_owed, receivable, payable, recurring, runway, notes)
+
+
+def _in_other_currencies(amounts: Iterable[Money], currency: str) -> str:
+    return ", ".join(str(each) for each in totals_by_currency(amounts) if each.currency != currency)
 
 
 async def _past(books: Books, today: date) -> tuple[AccountBalances, list[Line], date, list[tuple[Money, Money]]]:

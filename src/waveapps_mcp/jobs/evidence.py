@@ -19,7 +19,7 @@ from waveapps_mcp.core.dates import Period
 from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.progress import report
 from waveapps_mcp.core.tasks import together
-from waveapps_mcp.jobs.bill_postings import bill_posting, bills_behind, may_be_billed
+from waveapps_mcp.jobs.bill_postings import Fit, bill_posting, bills_behind, may_be_billed
 from waveapps_mcp.jobs.postings import Chart, Posting, by_record, cited_in
 from waveapps_mcp.wave.paging import Dated, all_pages, walk
 
@@ -57,6 +57,7 @@ class Evidence:
     postings: list[Posting]
     spans: list[Period]
     notes: list[str] = field(default_factory=list)
+    possible_bills: list[Posting] = field(default_factory=list)  # They fit what the postings leave unexplained.
 
 
 async def gather_evidence(books: Books, figures: Figures, reach: Reach) -> dict[Account, Evidence]:
@@ -86,8 +87,11 @@ async def gather_evidence(books: Books, figures: Figures, reach: Reach) -> dict[
         bills, bill_spans = await _read_bills(books, reach)
         for account in billed:
             tax = next((tax for tax in taxes if chart.tax_accounts.get(tax.id) == account.id), None)
-            if postings := _bill_postings(account, gaps(account), bills, tax):
-                found[account].postings += postings
+            fit = _bill_postings(account, gaps(account), bills, tax)
+            if not fit.is_sure:
+                found[account].possible_bills = fit.postings
+            elif fit.postings:
+                found[account].postings += fit.postings
                 found[account].spans = overlap(found[account].spans, bill_spans)
     for evidence in found.values():
         evidence.postings = by_record(x for x in evidence.postings if any(x.date in span for span in evidence.spans))
@@ -206,25 +210,21 @@ async def _read_bills(books: Books, reach: Reach) -> tuple[list[Bill], list[Peri
     return with_vendor_names(list({bill.id: bill for bill in bills}.values()), vendors), spans
 
 
-def _bill_postings(
-    account: Account, gaps: Mapping[Period, Money], bills: Sequence[Bill], tax: SalesTax | None
-) -> list[Posting]:
+def _bill_postings(account: Account, gaps: Mapping[Period, Money], bills: Sequence[Bill], tax: SalesTax | None) -> Fit:
     """Bills found in one period but not in the other would pose as a change, so it is all of them or none."""
-    postings: dict[str, Posting] = {}
-    for span, gap in gaps.items():
-        found = bills_behind(account, gap, [bill for bill in bills if bill.bill_date in span], tax)
-        if gap and not found:
-            return []
-        postings |= {posting.id: posting for posting in found}
-    if account.account_type != "expense":
-        return list(postings.values())
+    fits = [bills_behind(account, gap, [x for x in bills if x.bill_date in span], tax) for span, gap in gaps.items()]
+    postings = {posting.id: posting for fit in fits for posting in fit.postings}
+    is_sure = all(fit.is_sure for fit in fits)
+    if not is_sure or account.account_type != "expense":
+        return Fit(list(postings.values()), is_sure)
     # The same vendors' bills in other months add to no figure, but show what is usual.
     cited = [bill for bill in bills if bill.id in postings]
     with_tax = {bill.vendor_id: postings[bill.id].amount != bill.subtotal for bill in cited}
-    return [*postings.values()] + [
+    usual = [
         bill_posting(bill, account, bill.total if with_tax[bill.vendor_id] else bill.subtotal)
         for bill in bills
         if bill.vendor_id in with_tax
         and bill.total.currency == cited[0].total.currency
         and not any(bill.bill_date in span for span in gaps)
     ]
+    return Fit([*postings.values(), *usual], is_sure)

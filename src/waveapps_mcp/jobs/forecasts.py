@@ -1,6 +1,7 @@
 """The months ahead for an account, or for income, expenses or profit as a whole."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
@@ -58,4 +59,8 @@ def _forecast(books: Books, amounts: Sequence[Money], months: int) -> Forecast |
     """`amounts` end with the last finished month."""
     used = tuple(amounts[next((at for at, amount in enumerate(amounts) if amount), len(amounts)) :])
     first_month = add_months(books.today.replace(day=1), -len(used))
-    return forecast(MonthlySeries(first_month, used), months, today=books.today)
+    found = forecast(MonthlySeries(first_month, used), months, today=books.today)
+    if isinstance(found, NotEnoughHistory):
+        return found
+    under_way = f"{found.months[0].period} is under way. Its figure is for the whole month, whatever is booked so far."
+    return replace(found, assumptions=(*found.assumptions, under_way))

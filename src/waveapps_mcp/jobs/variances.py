@@ -46,6 +46,7 @@ class Explanation:
     variance: Variance
     records: Mapping[str, Posting]
     check: MonthCheck | None
+    possible_bills: Sequence[Posting]
     notes: Sequence[str]
 
 
@@ -88,9 +89,9 @@ async def explain_account(books: Books, account: Account, comparison: Comparison
 
 
 async def explain_profit(
-    books: Books, comparison: Comparison, history: Sequence[ProfitAndLoss] | None = None
+    books: Books, comparison: Comparison, history: Sequence[ProfitAndLoss] | None = None, largest: int = 8
 ) -> ProfitVariance:
-    """`history` is the months before the period, for a caller that has them already."""
+    """Explains the unusual accounts and the `largest` movements. `history` is the months before the period."""
     period = comparison.period
     if history is None:
         history = await monthly_profit(books, MONTHS_TO_JUDGE_BY * _is_judged(period, books.today), period.start)
@@ -108,7 +109,7 @@ async def explain_profit(
         amount = totals.get(key, zero)
         check = check_month([month.get(key, zero) for month in months], amount)
         movements[key] = Movement(name, account_type == "income", amount, earlier_totals.get(key, zero), check)
-    ranking = rank_movements(movements.values(), now.profit - earlier.profit)
+    ranking = rank_movements(movements.values(), now.profit - earlier.profit, largest)
 
     keys = {id(movement): key for key, movement in movements.items()}
     owners = [accounts[keys[id(movement)]] for movement in ranking.movements]
@@ -162,7 +163,9 @@ async def _explained(
         )
         records = {posting.id: posting for posting in evidence.postings}
         check = _check(evidence, period, total) if _is_judged(period, books.today) else None
-        explained[account] = Explanation(account, total, earlier_total, variance, records, check, evidence.notes)
+        explained[account] = Explanation(
+            account, total, earlier_total, variance, records, check, evidence.possible_bills, evidence.notes
+        )
     return explained
 
 

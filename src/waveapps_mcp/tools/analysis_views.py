@@ -22,11 +22,13 @@ RECORDS_FOR_FIRST_DRIVERS = (4, 2, 2)  # Later ones cite one each.
 DRIVERS_PER_MOVEMENT = 2
 RECORDS_PER_SEGMENT = 3
 MOST_RECURRING = 8
+MOST_POSSIBLE_BILLS = 4
 
 _UNSEEN = "No record that Wave lets us read explains this. Bills, exchange differences and rounding are usual causes."
 _INFERRED = (
     "Wave doesn't show a bill's accounts. Bills are cited as inferred: no others would make up the rest to the cent."
 )
+_POSSIBLE = "Wave doesn't show a bill's accounts. These bills fit by amount, perhaps by chance, so none is counted."
 
 
 def activity_view(activity: Activity) -> Json:
@@ -43,7 +45,7 @@ def activity_view(activity: Activity) -> Json:
         "openingBalance": balance.opening,
         "cited": activity.cited,
         "citedByKind": None if activity.tax_return is None else by_box,
-        "remainder": _derived(activity.remainder),
+        "remainder": _derived(activity.remainder, activity.possible_bills),
         "closingBalance": balance.closing,
         "warnings": [*activity.notes, *_inferred_note(postings)] or None,
     }
@@ -78,7 +80,7 @@ def explanation_view(found: Explanation) -> Json:
         "variance": variance.change,
         **_check(found.check),
         "drivers": drivers,
-        "remainder": _derived(variance.remainder),
+        "remainder": _derived(variance.remainder, found.possible_bills),
         "warnings": _warnings([found]) or None,
     }
 
@@ -175,8 +177,16 @@ def segment_view(segment: Segment, dimension: Dimension) -> Json:
     }
 
 
-def _derived(amount: Money) -> Json:
-    return {"amount": amount, "derived": True, "note": _UNSEEN if amount else None}
+def _derived(amount: Money, possible_bills: Sequence[Posting] = ()) -> Json:
+    view: Json = {"amount": amount, "derived": True}
+    if not amount or not possible_bills:
+        return view | {"note": _UNSEEN if amount else None}
+    largest = sorted(possible_bills, key=lambda bill: -abs(bill.amount.amount))[:MOST_POSSIBLE_BILLS]
+    return view | {
+        "note": _POSSIBLE,
+        "possibleBills": [{"id": x.id, "date": x.date, "amount": x.amount, "payee": x.payee[:30]} for x in largest],
+        "morePossibleBills": len(possible_bills) - len(largest) or None,
+    }
 
 
 def _record(posting: Posting) -> Json:
@@ -214,7 +224,9 @@ def _driver(driver: Driver, found: Explanation, most: int) -> Json:
 
 
 def _check(check: MonthCheck | None) -> Json:
-    return {"unusual": check.unusual, "usualRange": [check.low, check.high]} if check else {}
+    if not check:
+        return {}
+    return {"unusual": check.unusual, "usualRange": [check.low, check.high] if check.unusual else None}
 
 
 def _movement(movement: Movement, found: Explanation | None) -> Json:
@@ -233,7 +245,7 @@ def _movement(movement: Movement, found: Explanation | None) -> Json:
     return view | {
         "drivers": [_driver(driver, found, 1) for driver in first],
         "otherDrivers": total((driver.amount for driver in rest), remainder.currency) if rest else None,
-        "remainder": {"amount": remainder, "derived": True} if remainder else None,
+        "remainder": _derived(remainder, found.possible_bills) if remainder else None,
     }
 
 
@@ -248,6 +260,7 @@ def _outlook(outlook: CashOutlook, *, in_detail: bool) -> Json:
         "cardsOwed": outlook.cards_owed,
         "receivable": {age: total((item.amount for item in items), currency) for age, items in aged.items() if items},
         "payable": total((item.amount for item in outlook.bills), currency),
+        "currencyNotes": outlook.currency_notes,
     }
     if isinstance(runway, NotEnoughHistory):
         return view | forecast_view(runway)
