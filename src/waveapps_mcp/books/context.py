@@ -1,6 +1,7 @@
 """One business's books: what every function in this package is handed."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Protocol, TypeVar
@@ -23,6 +24,9 @@ class Notebook(Protocol):
 
     def write(self, topic: str, entries: Mapping[str, Any]) -> None:
         """All or nothing. None removes an entry."""
+
+    def transaction(self) -> AbstractContextManager[object]:
+        """No other process writes between the reads and the writes inside it. Nothing may be awaited there."""
 
     def last_sent(self, step_name: str) -> dict[str, float]:
         """By record id, the epoch time at which a step of that name last reached Wave, or may have."""

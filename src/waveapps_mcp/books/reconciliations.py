@@ -4,21 +4,23 @@ Amounts here are in the account's own currency. Money leaving is negative, and s
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 
 from waveapps_mcp.books.accounts import Account
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.report_figures import balance_on, debit_sign
 from waveapps_mcp.books.transaction_filter import Filter
-from waveapps_mcp.books.transaction_reads import stream_transactions
+from waveapps_mcp.books.transaction_reads import all_transactions, stream_transactions
 from waveapps_mcp.books.transactions import Transaction
+from waveapps_mcp.core.dates import Period
 from waveapps_mcp.core.errors import Ambiguous, WaveChanged, WaveRefused
 from waveapps_mcp.core.money import Money, total
 from waveapps_mcp.core.text import folded
+from waveapps_mcp.statements.matching import LOOK_AROUND_DAYS, Remembered, amount_of
 from waveapps_mcp.statements.model import BookEntry
 
 BALANCES_TOPIC = "statement balances"  # `account id/date` to {accountId, date, balance, currency}.
@@ -85,6 +87,12 @@ def clearing_account(chart: Iterable[Account]) -> Account | None:
     return None
 
 
+async def rows_around(books: Books, account: Account, period: Period) -> list[Transaction]:
+    """All that could be a line of that period."""
+    margin = timedelta(days=LOOK_AROUND_DAYS)
+    return await all_transactions(books, Filter(period.start - margin, period.end + margin, account=account))
+
+
 def book_entries(rows: Iterable[Transaction], account: Account) -> list[BookEntry]:
     return [
         BookEntry(row.id, row.date, amount.amount, row.description or "", row.is_payment or is_fee(row))
@@ -127,15 +135,28 @@ class Memory:
             rows |= self.groups[row_id] if row_id in self.groups and row_id not in present else {row_id: day}
         return rows
 
-    def standing(self, present: Mapping[str, BookEntry]) -> dict[str, list[str]]:
-        """The matches whose transactions are all there, with the dates and the total that they had."""
-        found = {}
+    def recall(self, keys: Collection[str], present: Mapping[str, BookEntry]) -> Remembered:
+        """For the statement with these keys. A match stands while its transactions are all there with their total.
+
+        One of another statement must have kept its dates too, or it may have been made over into a line of this one.
+        """
+        standing = {}
         for key in self.matches:
             rows = self.rows_of(key, present)
             entries = [present[row_id] for row_id in rows if row_id in present]
-            if dated(entries) == rows and sum(entry.amount for entry in entries) == Decimal(key.split(":")[1]):
-                found[key] = list(rows)
-        return found
+            is_whole = len(entries) == len(rows) and sum(entry.amount for entry in entries) == amount_of(key)
+            if is_whole and (key in keys or dated(entries) == rows):
+                standing[key] = list(rows)
+        groups = [list(rows) for deposit_id, rows in self.groups.items() if deposit_id not in present]
+        return Remembered(standing, groups, [(key, row_id) for key, ids in self.rejected.items() for row_id in ids])
+
+    def confirm(self, key: str, entries: Sequence[BookEntry], present: Mapping[str, BookEntry]) -> None:
+        """Any other line that had one of these transactions loses it."""
+        ids = {entry.id for entry in entries}
+        for other in [other for other in self.matches if not ids.isdisjoint(self.rows_of(other, present))]:
+            del self.matches[other]
+        self.matches[key] = dated(entries)
+        self.rejected[key] = [row_id for row_id in self.rejected.get(key, ()) if row_id not in ids]
 
     def reject(self, key: str, ids: Sequence[str], present: Mapping[str, BookEntry]) -> None:
         self.rejected[key] = sorted({*self.rejected.get(key, ()), *ids})
@@ -144,6 +165,7 @@ class Memory:
 
     def save(self) -> None:
         """Only what differs, so that an import running meanwhile keeps its own entries."""
-        for topic, stored, now in zip(self._topics, self._stored, (self.matches, self.rejected), strict=True):
-            changed = {key: now.get(key) or None for key in stored.keys() | now if stored.get(key) != now.get(key)}
+        current: list[Mapping[str, object]] = [self.matches, self.rejected]
+        for topic, stored, now in zip(self._topics, self._stored, current, strict=True):
+            changed = {key: now.get(key) or None for key in {*stored, *now} if stored.get(key) != now.get(key)}
             self._notebook.write(topic, changed)

@@ -111,6 +111,9 @@ class Step(ABC):
         """The fields that Wave stored otherwise than previewed."""
         return []
 
+    def remember(self, books: Books, outcome: Outcome) -> None:  # noqa: B027 - optional
+        """What the notebook keeps of a step that was written. It is stored together with the step's state."""
+
     def report(self, outcome: Outcome) -> Json:
         """This step's part of the tool's result."""
         return dict(outcome.receipt.facts)

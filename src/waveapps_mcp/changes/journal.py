@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -126,6 +127,9 @@ class JournalNotebook:
                     self.database.run("DELETE FROM notes WHERE (origin, business_id, topic, key) = (?, ?, ?, ?)", place)
                 else:
                     self.database.run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?)", (*place, _encode(value)))
+
+    def transaction(self) -> AbstractContextManager[object]:
+        return self.database.transaction()
 
     def last_sent(self, step_name: str) -> dict[str, float]:
         query = """SELECT steps.body FROM steps JOIN changes ON changes.id = change_id

@@ -30,6 +30,8 @@ class Plan:
     rows: Sequence[Row] = ()
     result: Json = field(default_factory=dict)  # Returned whatever becomes of the change, unless a step overrides it.
     cautions: Sequence[str] = ()  # Reasons to wait for a person that no single step knows of.
+    # For a job that must look at the books on every call: it repeats an earlier one only if this is the same too.
+    findings: str | None = None
 
     @property
     def all_steps(self) -> list[Step]:

@@ -165,6 +165,8 @@ class Run:
                 after, made = (now.get(key_of(each)) if each else None for each in (entry.step.subject, entry.made))
                 entry.record(replace(entry.outcome, after=after, made=made))
                 self._mark(entry, *self._verdict(entry))
+                if entry.stored.state in WRITTEN:
+                    entry.step.remember(self._books, entry.outcome)
                 self.history.learn(entry)
 
     async def _find_lost_creations(self, entries: list[Entry]) -> set[int]:

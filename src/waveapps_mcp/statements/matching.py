@@ -82,6 +82,18 @@ def line_keys(lines: Sequence[StatementLine]) -> list[str]:
     return keys
 
 
+def day_of(key: str) -> date:
+    return date.fromisoformat(key[:10])
+
+
+def amount_of(key: str) -> Decimal:
+    return Decimal(key.split(":")[1])
+
+
+def day_and_amount(key: str) -> str:
+    return key.rsplit(":", 2)[0]
+
+
 def match_lines(
     lines: Sequence[StatementLine],
     entries: Sequence[BookEntry],
@@ -163,7 +175,7 @@ class _Matcher:
         ours = set(self._keys)
         for key, ids in matches.items():
             if key not in ours and (unit := self._take(ids)):
-                day = date.fromisoformat(key[:10])
+                day = day_of(key)
                 self._elsewhere |= {entry.id: (day, entry) for entry in unit}
                 if day in self._period:
                     self._contested[len(self._units)] = day

@@ -211,12 +211,17 @@ def invoices_fitting(amount: Decimal, day: date, description: str, invoices: Seq
     )[:_MOST_FITS]
 
 
+def could_be_a_fee(short: Decimal, due: Decimal, invoices: int, flat: Decimal = _WIRE_FEE) -> bool:
+    """Whether a card processor, or a bank with a flat charge, might have kept that much."""
+    return 0 < short <= max(due * _FEE_RATE + _FEE_EACH * invoices, min(flat, due / 10))
+
+
 def _less_a_fee(
     amount: Decimal, named: list[OpenInvoice], by_customer: list[list[OpenInvoice]], *, is_processor: bool
 ) -> list[tuple[OpenInvoice, ...]]:
     def is_short_by_a_fee(found: tuple[OpenInvoice, ...], flat: Decimal) -> bool:
         due = sum((each.amount_due for each in found), Decimal(0))
-        return 0 < due - amount <= max(due * _FEE_RATE + _FEE_EACH * len(found), min(flat, due / 10))
+        return could_be_a_fee(due - amount, due, len(found), flat)
 
     def small_sets(pool: list[OpenInvoice]) -> list[tuple[OpenInvoice, ...]]:
         return [found for size in (1, 2, 3, 4) for found in combinations(pool[:10], size)] + [tuple(pool)]

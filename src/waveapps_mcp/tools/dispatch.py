@@ -5,7 +5,7 @@ import importlib
 import logging
 import math
 from collections.abc import Awaitable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from waveapps_mcp.changes.engine import Submitted
@@ -123,6 +123,8 @@ class Dispatcher:
             if earlier := engine.earlier(books, order):
                 return earlier
             raise
+        if plan.findings and not order.external_ref:
+            order = replace(order, fingerprint=f"{order.fingerprint} {plan.findings}")
         return await engine.submit(books, order, plan) if plan.all_steps else plan
 
     def _present(self, call: Call, outcome: Json | Plan | Submitted) -> Answer:

@@ -1,0 +1,168 @@
+"""The steps that add a statement's lines to the books, and what keeps a line from being added twice.
+
+Much can happen between a preview and its approval. A row that reached Wave meanwhile is found by a fresh read, and
+another import that is running at the same moment, or whose answer was lost, by its claim in the notebook.
+"""
+
+import time
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Self
+
+from waveapps_mcp.books.accounts import ACCOUNTS, Account
+from waveapps_mcp.books.context import Books
+from waveapps_mcp.books.kinds import reading_before_sending
+from waveapps_mcp.books.reconciliations import (
+    IMPORTED_TOPIC,
+    book_entries,
+    clearing_account,
+    dated,
+    matches_topic,
+    rows_around,
+)
+from waveapps_mcp.books.steps import Create, Outcome, Receipt
+from waveapps_mcp.books.transactions import Transaction
+from waveapps_mcp.core.dates import Period
+from waveapps_mcp.core.errors import NoAnswer, Stale, WaveError
+from waveapps_mcp.core.money import plain
+from waveapps_mcp.core.views import Json
+from waveapps_mcp.statements.matching import day_and_amount, day_of, match_lines
+from waveapps_mcp.statements.model import BookEntry, StatementLine
+
+_AGAIN = "Reconcile the statement again to see what is still missing."
+
+Claims = Mapping[str, Any]  # By day and amount, which two files share even if they word a line differently.
+
+
+def _claims_topic(account_id: str) -> str:
+    """To `by`, the import that last sent such a line, and `unanswered`, when each line still in doubt was sent."""
+    return f"import claims/{account_id}"
+
+
+def _seen_topic(account_id: str) -> str:
+    """A row, with its date and amount, to the time of the first preview that saw it so."""
+    return f"rows seen/{account_id}"
+
+
+def read_claims(books: Books, account: Account) -> Claims:
+    """Read before Wave is, so that every import is either among Wave's rows or shows as a later claim."""
+    return books.notebook.read(_claims_topic(account.id))
+
+
+def is_in_doubt(claims: Claims, key: str, seconds: float) -> bool:
+    """Whether such a line was sent within that time, and Wave hasn't answered."""
+    unanswered = claims.get(day_and_amount(key), {}).get("unanswered", {})
+    return any(time.time() - sent < seconds for sent in unanswered.values())
+
+
+def _sighting(entry: BookEntry) -> str:
+    return f"{entry.id}/{entry.date}/{plain(entry.amount)}"
+
+
+@dataclass(frozen=True)
+class Preview:
+    """One look at an account, which all the lines of an import share."""
+
+    account_id: str
+    period: Period
+    at: float
+
+    @classmethod
+    def of(cls, books: Books, account: Account, period: Period, entries: Iterable[BookEntry]) -> Self:
+        now, topic = time.time(), _seen_topic(account.id)
+        books.notebook.write(
+            topic, dict.fromkeys(set(map(_sighting, entries)) - books.notebook.read(topic).keys(), now)
+        )
+        return cls(account.id, period, now)
+
+    async def arrivals(self, books: Books, days: Sequence[date]) -> list[BookEntry]:
+        """The rows near these days that are new or altered since, bar those matched to other periods' lines."""
+        account = await ACCOUNTS.find(books, self.account_id)
+        entries = book_entries(await rows_around(books, account, Period(min(days), max(days))), account)
+        seen, matches = (books.notebook.read(topic(account.id)) for topic in (_seen_topic, matches_topic))
+        elsewhere = {row_id for key, rows in matches.items() if day_of(key) not in self.period for row_id in rows}
+        return [
+            entry
+            for entry in entries
+            if entry.id not in elsewhere and seen.get(_sighting(entry), float("inf")) > self.at
+        ]
+
+
+@dataclass(frozen=True)
+class ImportLine(Create[Transaction]):
+    name = "import line"
+    key: str
+    look: Preview
+    claimed_by: float | None  # The import that had last sent such a line, at the preview.
+
+    @classmethod
+    def of(cls, draft: Transaction, key: str, look: Preview, claims: Claims) -> Self:
+        return cls(draft, key, look, claims.get(day_and_amount(key), {}).get("by"))
+
+    @classmethod
+    async def obstacles(cls, books: Books, steps: Sequence[Self], made_ids: Collection[str]) -> list[str | None]:
+        look, drafts = steps[0].look, [step.record for step in steps]
+        lines = [
+            StatementLine(draft.date, draft.signed.amount, draft.description or "", row=at)
+            for at, draft in enumerate(drafts)
+        ]
+        arrived = await look.arrivals(books, [line.date for line in lines])
+        matching = match_lines(lines, [entry for entry in arrived if entry.id not in made_ids], period=look.period)
+        twins = {match.line.row: match.entries[0] for match in matching.matched}
+        twins |= {doubt.line.row: doubt.candidates[0][0] for doubt in matching.doubtful}
+        return [
+            f"Since the preview the books have gained {twin.date} {twin.description}, which may be this line. {_AGAIN}"
+            if (twin := twins.get(line.row))
+            else None
+            for line in lines
+        ]
+
+    async def send(self, books: Books, current: Any) -> Receipt:
+        self._claim(books)
+        try:
+            receipt = await super().send(books, current)
+        except WaveError as error:
+            if not isinstance(error, NoAnswer):
+                self._note_answer(books)
+            raise
+        self._note_answer(books)
+        return receipt
+
+    def remember(self, books: Books, outcome: Outcome) -> None:
+        self._note_answer(books)
+        books.notebook.write(matches_topic(self.look.account_id), {self.key: dated([outcome.made])})
+        books.notebook.write(IMPORTED_TOPIC, {outcome.made.id: self.look.account_id})
+
+    def _claim(self, books: Books) -> None:
+        topic, place = _claims_topic(self.look.account_id), day_and_amount(self.key)
+        with books.notebook.transaction():
+            claim = books.notebook.get(topic, place) or {"by": None, "unanswered": {}}
+            if claim["by"] not in (self.claimed_by, self.look.at):
+                raise Stale(f"Since the preview another import has taken up a line of this day and amount. {_AGAIN}")
+            unanswered = claim["unanswered"] | {self.key: time.time()}
+            books.notebook.write(topic, {place: {"by": self.look.at, "unanswered": unanswered}})
+
+    def _note_answer(self, books: Books) -> None:
+        topic, place = _claims_topic(self.look.account_id), day_and_amount(self.key)
+        with books.notebook.transaction():
+            if (claim := books.notebook.get(topic, place)) and claim["unanswered"].pop(self.key, None):
+                books.notebook.write(topic, {place: claim})
+
+
+@dataclass(frozen=True)
+class OpenClearingAccount(Create[Account]):
+    """Another import may have opened it since the preview, and then that one is used."""
+
+    name = "open clearing account"
+
+    def preview(self) -> Json:
+        return {"action": f"Create the asset account {self.record.name}, for transfers and card payments"}
+
+    async def send(self, books: Books, current: Any) -> Receipt:
+        with reading_before_sending():
+            existing = clearing_account(await ACCOUNTS.fresh(books))
+        return Receipt(existing.id) if existing else await super().send(books, current)
+
+    def surprises(self, outcome: Outcome) -> list[str]:
+        return [] if clearing_account([outcome.made]) else super().surprises(outcome)
