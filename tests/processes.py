@@ -24,6 +24,23 @@ async def ended(process):
     return process.exitcode
 
 
+async def kill_at(hang, sandbox, process):
+    """Kills the process once the fault holds as many requests as it may, and waits for the sandbox to drop them."""
+    try:
+        await until(lambda: (hang.reached.is_set() and hang.hits == hang.times) or not process.is_alive())
+        assert process.is_alive(), "The call ended before it met the fault."
+    finally:
+        process.kill()
+        await ended(process)
+    await until(lambda: not sandbox.in_flight)
+
+
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not condition():  # noqa: ASYNC110 - it comes true in another thread or process
+            await asyncio.sleep(0.005)
+
+
 def _call(env, tool, arguments, person):
     os.environ.update(env)
 

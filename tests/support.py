@@ -85,6 +85,7 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("BROWSER", "true")
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.setattr(connection, "FIRST_PAUSE_SECONDS", 0.002)
+    monkeypatch.setattr("waveapps_mcp.changes.run.SECOND_LOOK_SECONDS", 0)
 
 
 @pytest.fixture

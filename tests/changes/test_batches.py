@@ -1,9 +1,8 @@
-import asyncio
 from collections import Counter
 
 import pytest
 
-from tests.processes import ended, start_call
+from tests.processes import kill_at, start_call
 from waveapps_mcp.core import progress
 
 ROWS = 150
@@ -46,11 +45,7 @@ async def test_a_batch_that_is_cut_short_lists_its_rows_and_resumes_without_repe
 @pytest.mark.parametrize("fault", ["hang_before", "hang_after"])
 async def test_a_killed_batch_resumes_without_repeats(assistant, env, sandbox, books, lunches, fault):
     hanging = getattr(sandbox.faults, fault)("write", after=60, times=2)
-    process = start_call(env, "wave_update_transactions", EDIT)
-    while hanging.hits < 2:  # noqa: ASYNC110 - counted in the sandbox's thread
-        await asyncio.sleep(0.01)
-    process.kill()
-    await ended(process)
+    await kill_at(hanging, sandbox, start_call(env, "wave_update_transactions", EDIT))
     (change,) = (await assistant.call("wave_list_changes"))["changes"]
     listed = await assistant.call("wave_list_changes", changeId=change["id"])
     assert (change["status"], counts(listed)) == ("unknown", {"done": 60, "unknown": 2, "waiting": 88})
@@ -65,7 +60,7 @@ async def test_a_batch_goes_on_after_its_call_has_answered(approved, sandbox, bo
     change = (await approved.call("wave_update_transactions", **EDIT, dryRun=True))["change"]
     hanging = sandbox.faults.hang_before("write", after=5, times=2)
     with monkeypatch.context() as short:
-        short.setattr(progress, "CALL_SECONDS", 3.0)
+        short.setattr(progress, "CALL_SECONDS", 2.5)
         early = await approved.call("wave_apply_change", changeId=change["id"])
     assert (early["change"]["status"], early["change"]["running"]) == ("partial", True)
 
@@ -101,6 +96,7 @@ async def test_undoing_a_batch_spares_a_row_that_has_changed_since(approved, boo
     undone = await approved.call("wave_undo_change", changeId=applied["change"]["id"])
 
     assert (counts(undone), len(undone["notUndone"])) == ({"done": 2}, 1)
+    assert undone["change"]["totals"][0]["amount"].lstrip("-") == "20.00"
     assert (books.balance("Meals"), books.balance("Rent"), rows[1].notes) == (
         20,
         10,

@@ -1,13 +1,12 @@
 """Every write tool, against every way in which a write can go wrong."""
 
-import asyncio
 import itertools
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 import pytest
 
-from tests.processes import ended, start_call
+from tests.processes import ended, kill_at, start_call
 from tests.support import connected
 from tests.write_cases import all_cases
 from waveapps_mcp.books.steps import Undo
@@ -18,7 +17,12 @@ from waveapps_mcp.tools.publish import all_tools
 
 CASES = all_cases()
 WRITE_TOOLS = {tool.name: tool for tool in all_tools() if tool.undo is not None}
+LEAVE_NO_TRACE = {  # Wave offers no way to read these back.
+    *("wave_send_invoice_reminder", "wave_chase_overdue", "wave_send_payment_receipt"),
+    *("wave_create_customer_statement", "wave_send_customer_statement"),
+}
 every_write = pytest.mark.parametrize("tool", sorted(CASES))
+_clean_runs = {}
 
 
 @dataclass
@@ -76,27 +80,30 @@ def trial(tmp_path, tool):
     return start
 
 
-async def clean_run(trial):
-    async with trial() as clean:
-        start = clean.counts
-        answer = await clean.call()
-        assert answer["change"]["status"] == "applied", answer
-        ceiling = {kind: max(start[kind], count) for kind, count in clean.counts.items()}
-        return clean.effect, ceiling, len(clean.sandbox.writes)
+@pytest.fixture
+async def clean_run(trial, tool):
+    """What the call does when nothing goes wrong: its effect, the most records of each kind, and its writes."""
+    if tool not in _clean_runs:
+        async with trial() as clean:
+            start = clean.counts
+            answer = await clean.call()
+            assert answer["change"]["status"] == "applied", answer
+            ceiling = {kind: max(start[kind], count) for kind, count in clean.counts.items()}
+            _clean_runs[tool] = clean.effect, ceiling, len(clean.sandbox.writes)
+    return _clean_runs[tool]
 
 
-async def assert_journal_is_true(run, whole_effect, ceiling):
+async def assert_journal_is_true(run, assistant, whole_effect, ceiling):
     """Also after the two things that an assistant does next: repeating the call, and resuming the change."""
-    async with run.connect() as assistant:
-        (change,) = (await assistant.call("wave_list_changes"))["changes"]
-        status = change["status"]
-        assert status != "applied" or run.effect == whole_effect
-        assert status not in ("failed", "staged") or run.is_untouched
-        if status == "failed":
-            status = (await assistant.call(run.tool, **run.arguments))["change"]["status"]
-        else:
-            status = (await assistant.attempt("wave_apply_change", changeId=change["id"]))["change"]["status"]
-            await assistant.attempt(run.tool, **run.arguments)
+    (change,) = (await assistant.call("wave_list_changes"))["changes"]
+    status = change["status"]
+    assert status != "applied" or run.effect == whole_effect
+    assert status not in ("failed", "staged") or run.is_untouched
+    if status == "failed":
+        status = (await assistant.call(run.tool, **run.arguments))["change"]["status"]
+    else:
+        status = (await assistant.attempt("wave_apply_change", changeId=change["id"]))["change"]["status"]
+        await assistant.attempt(run.tool, **run.arguments)
     assert run.effect == whole_effect if status == "applied" else status in ("unknown", "partial", "failed")
     assert all(run.counts[kind] <= most for kind, most in ceiling.items())
     return status
@@ -107,15 +114,18 @@ def test_every_write_tool_has_a_case():
 
 
 @every_write
-async def test_a_fault_at_any_request_leaves_at_most_one_effect(trial):
-    effect, ceiling, requests = await clean_run(trial)
+async def test_a_fault_at_any_request_leaves_at_most_one_effect(trial, clean_run):
+    effect, ceiling, requests = clean_run
     faults = ("lose_request", "lose_answer", "error_after", "rate_limit", "expire_session")
     for fault, position in itertools.product(faults, {0, requests - 1} if requests else ()):
-        async with trial() as run:
+        async with trial() as run, AsyncExitStack() as connections:
             armed = getattr(run.sandbox.faults, fault)("write", after=position)
-            await run.call()
+            assistant = await connections.enter_async_context(run.connect())
+            await assistant.attempt(run.tool, **run.arguments)
             assert armed.hits == 1
-            status = await assert_journal_is_true(run, effect, ceiling)
+            if fault == "expire_session":
+                assistant = await connections.enter_async_context(run.connect())
+            status = await assert_journal_is_true(run, assistant, effect, ceiling)
             if fault in ("rate_limit", "expire_session"):
                 assert status == "applied", (fault, position)
 
@@ -132,29 +142,25 @@ async def test_a_refused_or_ignored_write_is_never_called_applied(trial):
     async with trial() as run:
         armed = run.sandbox.faults.ignore_write(times=None)
         answer = await run.call()
-        # Wave offers no way to read back an email or a statement link.
-        if armed.hits and not any(word in run.tool for word in ("send", "chase", "customer_statement")):
-            assert answer["change"]["status"] == "failed"
+        if armed.hits and run.tool not in LEAVE_NO_TRACE:
+            # Wave queues an invoice's email, so one that doesn't show yet may still go out.
+            assert answer["change"]["status"] == ("unknown" if run.tool == "wave_send_invoice" else "failed")
 
 
 @every_write
-async def test_a_kill_in_mid_write_leaves_at_most_one_effect(trial):
-    effect, ceiling, requests = await clean_run(trial)
+async def test_a_kill_in_mid_write_leaves_at_most_one_effect(trial, clean_run):
+    effect, ceiling, requests = clean_run
     for fault in ("hang_before", "hang_after") if requests else ():
         async with trial() as run:
             hanging = getattr(run.sandbox.faults, fault)("write", after=requests - 1)
-            process = start_call(run.env | run.sandbox.env, run.tool, run.arguments)
-            await asyncio.to_thread(hanging.wait)
-            process.kill()
-            await ended(process)
-            while run.sandbox.in_flight:  # noqa: ASYNC110 - counted in the sandbox's thread
-                await asyncio.sleep(0.005)
-            await assert_journal_is_true(run, effect, ceiling)
+            await kill_at(hanging, run.sandbox, start_call(run.env | run.sandbox.env, run.tool, run.arguments))
+            async with run.connect() as assistant:
+                await assert_journal_is_true(run, assistant, effect, ceiling)
 
 
 @every_write
-async def test_two_processes_applying_one_change_write_once(trial):
-    effect, _, requests = await clean_run(trial)
+async def test_two_processes_applying_one_change_write_once(trial, clean_run):
+    effect, _, requests = clean_run
     async with trial() as run:
         run.env["WAVE_MCP_ACCESS"] = "stage"
         change = (await run.call(person=None))["change"]

@@ -80,10 +80,23 @@ async def test_a_reminder_makes_later_changes_of_amount_wait_for_a_person(approv
     assert (edited["change"]["status"], invoice.total) == ("staged", 100)
 
 
-async def test_a_send_that_leaves_no_trace_on_the_invoice_says_so(approved, books, sandbox):
+async def test_a_send_that_leaves_no_trace_on_the_invoice_is_not_called_sent(approved, books, sandbox):
     sandbox.faults.ignore_write("invoiceSend")
 
-    unseen, seen = [await approved.call("wave_send_invoice", invoiceId=books.add_invoice().id) for _ in range(2)]
+    unseen = await approved.attempt("wave_send_invoice", invoiceId=books.add_invoice().id)
 
-    assert "doesn't show it as sent yet" in unseen["note"]
-    assert "note" not in seen
+    assert (unseen["change"]["status"], "sent" in unseen) == ("unknown", False)
+    assert "no trace" in unseen["error"]
+
+
+async def test_a_send_that_shows_a_moment_later_is_applied(approved, books, sandbox):
+    invoice = books.add_invoice()
+    sent = books.add_invoice(sent=True).last_sent
+    sandbox.faults.ignore_write("invoiceSend")
+    sandbox.faults.meanwhile(
+        lambda: books.edit(invoice, last_sent=sent, last_sent_via="email"),
+        lambda request: bool(sandbox.writes) and request.matches("GET invoices/*"),
+        after=1,
+    )
+
+    assert (await approved.call("wave_send_invoice", invoiceId=invoice.id))["change"]["status"] == "applied"

@@ -1,6 +1,5 @@
 """Emailing an invoice, a reminder or a receipt."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -12,14 +11,12 @@ from waveapps_mcp.books.invoices import Invoice, Payment, read_invoices
 from waveapps_mcp.books.kinds import Kind
 from waveapps_mcp.books.mail import Email
 from waveapps_mcp.books.steps import Outcome, Seen
-from waveapps_mcp.core.errors import NotDelivered, NotFound, RequestOutdated, Stale, WaveRefused
+from waveapps_mcp.core.errors import Stale
 from waveapps_mcp.core.views import Json
 from waveapps_mcp.wave.ids import gid
 from waveapps_mcp.wave.operations import Operation
 
 QUIET_DAYS = 7  # A chase leaves an invoice alone for this long after an email about it.
-_CHASING_TOPIC = "chasing"  # By invoice, the epoch time at which a chase last set out to remind it.
-_CLAIM_SECONDS = 3600
 
 _SEND = Operation("""
 mutation SendInvoice($input: InvoiceSendInput!) {
@@ -72,15 +69,11 @@ class SendInvoice(Email[Invoice]):
         """Wave only queues the email, so a time that hasn't moved proves nothing."""
         after = outcome.after
         moved = after and after.last_sent != outcome.before.last_sent and after.last_sent_via != "marked_sent"
-        return Seen.DONE if moved else Seen.CANT_TELL
+        return Seen.DONE if moved else Seen.NOT_YET
 
     def report(self, outcome: Outcome) -> Json:
         row = (outcome.after or self.before).row
-        shows = row.last_sent != outcome.before.last_sent
-        note = (
-            None if shows else "Wave accepted the email, but doesn't show it as sent yet. Check before sending again."
-        )
-        return {"sent": True, "invoiceId": self.before.id, "to": self.mail.to, "invoice": row, "note": note}
+        return {"sent": True, "invoiceId": self.before.id, "to": self.mail.to, "invoice": row}
 
 
 @dataclass(frozen=True)
@@ -107,17 +100,6 @@ class Chase(SendReminder):
     async def check(self, books: Books, current: Any) -> None:
         if day := recently_emailed(books, current, last_emailed(books)):
             raise Stale(f"The {self.label} was already sent or chased on {day}.")
-
-    async def send(self, books: Books, current: Any) -> None:
-        # A batch is checked whole before its first email leaves, so two chases that run together both pass.
-        if (claimed := books.notebook.get(_CHASING_TOPIC, current.id)) and time.time() - claimed < _CLAIM_SECONDS:
-            raise Stale(f"Another change has just chased the {self.label}.")
-        books.notebook.write(_CHASING_TOPIC, {current.id: time.time()})
-        try:
-            await super().send(books, current)
-        except (WaveRefused, RequestOutdated, NotFound, NotDelivered):
-            books.notebook.write(_CHASING_TOPIC, {current.id: None})
-            raise
 
 
 @dataclass(frozen=True)

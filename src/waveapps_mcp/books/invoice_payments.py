@@ -1,32 +1,28 @@
 """Recording and removing payments on invoices. Wave stops neither an overpayment nor a repeat, so we do."""
 
-import asyncio
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from typing import Literal, get_args
-from weakref import WeakValueDictionary
 
 from waveapps_mcp.books.accounts import ACCOUNTS, Account
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.invoice_emails import SendReceipt
 from waveapps_mcp.books.invoice_lists import InvoiceRow
 from waveapps_mcp.books.invoices import Invoice, Payment, read_invoice, read_invoices
-from waveapps_mcp.books.kinds import Kind, new_id
+from waveapps_mcp.books.kinds import Kind, new_id, reading_before_sending
 from waveapps_mcp.books.pricing import ONE, rate_between
 from waveapps_mcp.books.steps import Create, Outcome, Step
 from waveapps_mcp.books.transaction_filter import Filter
 from waveapps_mcp.books.transaction_reads import all_transactions
-from waveapps_mcp.core.errors import Ambiguous, InvalidInput, NoAnswer, NotDelivered, NotFound, Stale
+from waveapps_mcp.core.errors import Ambiguous, InvalidInput, NotFound, Stale
 from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.records import MAX_CANDIDATES
 from waveapps_mcp.core.views import Json
 from waveapps_mcp.wave.ids import unwrapped
 
 Method = Literal["bank_transfer", "cash", "cheque", "credit_card", "paypal", "other"]
-
-_paying: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()  # By invoice.
 
 
 @dataclass(frozen=True)
@@ -128,16 +124,12 @@ class PaymentKind(Kind[Payment]):
             "exchange_rate": draft.exchange_rate,
             "memo": draft.memo,
         }
-        # Two payments that each fit may not fit together, so the last look and the write are taken in turn.
-        async with _paying.setdefault(draft.invoice_id, asyncio.Lock()):
-            try:
-                invoice = await read_invoice(books, draft.invoice_id)
-            except NoAnswer as error:
-                raise NotDelivered(str(error)) from None  # It was only the look that went unanswered.
-            if invoice is None:
-                raise Stale(f"Invoice {draft.invoice_number} has been deleted, so the payment was not recorded.")
-            require_payable(invoice.row, draft.amount)
-            return (await books.wave.write("POST", books.path("invoices", invoice.id, "payments"), body)).id()
+        with reading_before_sending():
+            invoice = await read_invoice(books, draft.invoice_id)
+        if invoice is None:
+            raise Stale(f"Invoice {draft.invoice_number} has been deleted, so the payment was not recorded.")
+        require_payable(invoice.row, draft.amount)
+        return (await books.wave.write("POST", books.path("invoices", invoice.id, "payments"), body)).id()
 
     async def delete(self, books: Books, current: Payment) -> None:
         await books.wave.write("DELETE", books.path("invoices", current.invoice_id, "payments", current.id))
@@ -148,6 +140,9 @@ class PaymentKind(Kind[Payment]):
 
     def posting(self, record: Payment) -> tuple[date, Hashable]:
         return record.payment_date, (record.amount, record.payment_account.id, record.exchange_rate)
+
+    def whole_id(self, record: Payment) -> str:
+        return record.invoice_id
 
     def losses(self, before: Payment, after: Payment | None) -> list[str]:
         online = [] if before.origin in (None, "manual") else [f"its origin ({before.origin})"]

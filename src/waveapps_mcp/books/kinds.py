@@ -98,6 +98,10 @@ class Kind(ABC, Generic[R]):
         """Whether other records have come to depend on it, so that taking back its creation is a real delete."""
         return False
 
+    def whole_id(self, record: R) -> str:
+        """The id of the record that this is part of, as a payment is of its invoice, or else its own."""
+        return record.id
+
     def changes_since(self, then: R, now: R) -> list[str]:
         return differing_fields(then, now, self.watched)
 

@@ -33,6 +33,8 @@ class Seen(Enum):
 
     DONE = auto()
     NOTHING = auto()
+    OTHERWISE = auto()  # What it was to change has changed, but not as asked. That may be someone else's doing.
+    NOT_YET = auto()  # It should leave a trace and hasn't, but Wave may only have queued it.
     CANT_TELL = auto()  # As for an email, which may leave no trace.
 
 
@@ -50,6 +52,7 @@ class Outcome:
     after: Any = None  # The subject, read back. None if it is gone.
     made: Any = None  # The record that the step made, read back.
     receipt: Receipt = field(default_factory=Receipt)
+    read_late: bool = False  # It wasn't read back at once, so `after` and `made` may hold other people's edits.
 
 
 class Step(ABC):
@@ -218,13 +221,17 @@ class Update(Action[R]):
     def seen(self, books: Books, outcome: Outcome) -> Seen:
         if outcome.after is None:
             return Seen.CANT_TELL
-        untouched = set(self.edits).isdisjoint(differing_fields(outcome.before, outcome.after))
-        return Seen.NOTHING if untouched and self.surprises(outcome) else Seen.DONE
+        edited, surprises = set(self.edits), self.surprises(outcome)
+        if surprises and edited.isdisjoint(differing_fields(outcome.before, outcome.after)):
+            return Seen.NOTHING
+        return Seen.DONE if edited.isdisjoint(surprises) else Seen.OTHERWISE
 
     def surprises(self, outcome: Outcome) -> list[str]:
         return differing_fields(replace(outcome.before, **self.edits), outcome.after)
 
     def undo(self, outcome: Outcome, current: Any) -> Sequence[Step]:
+        if outcome.read_late:
+            outcome = replace(outcome, after=replace(outcome.before, **self.edits))
         if current is None or outcome.after is None:
             raise Stale(f"The {self.label} has been deleted since.")
         ours = differing_fields(outcome.before, outcome.after)
@@ -268,7 +275,7 @@ class Delete(Action[R]):
         return {"ok": True, f"{kind_of(self.before).name}Id": self.before.id, **outcome.receipt.facts}
 
     def undo(self, outcome: Outcome, current: Any) -> Sequence[Step]:
-        return kind_of(self.before).recreate(outcome.before)
+        return [] if current else kind_of(self.before).recreate(outcome.before)
 
 
 @dataclass(frozen=True)

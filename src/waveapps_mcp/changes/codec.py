@@ -38,13 +38,14 @@ def step_from_data(name: str, data: Json, real_ids: Mapping[str, str]) -> Step:
 def outcome_to_data(outcome: Outcome) -> Json:
     records = {"before": outcome.before, "after": outcome.after, "made": outcome.made}
     return {key: _record_to_data(record) for key, record in records.items() if record} | {
-        "receipt": plain_json(outcome.receipt)
+        "receipt": plain_json(outcome.receipt),
+        "read_late": outcome.read_late,
     }
 
 
 def outcome_from_data(data: Json) -> Outcome:
-    records = {key: _record_from_data(value) for key, value in data.items() if key != "receipt"}
-    return Outcome(**records, receipt=Receipt(**data["receipt"]))
+    records = {key: _record_from_data(data[key]) for key in ("before", "after", "made") if key in data}
+    return Outcome(**records, receipt=Receipt(**data["receipt"]), read_late=data["read_late"])
 
 
 def _record_to_data(record: Record) -> Json:

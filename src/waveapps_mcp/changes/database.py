@@ -51,6 +51,8 @@ CREATE TABLE notes (
     origin TEXT, business_id TEXT, topic TEXT, key TEXT, value TEXT NOT NULL,
     PRIMARY KEY (origin, business_id, topic, key)
 ) WITHOUT ROWID;
+CREATE TABLE turns (key TEXT PRIMARY KEY, change_id TEXT NOT NULL, ended_at REAL) WITHOUT ROWID;
+CREATE INDEX turns_under_way ON turns (change_id) WHERE ended_at IS NULL;
 PRAGMA user_version = {SCHEMA_VERSION};
 COMMIT;
 """

@@ -6,7 +6,7 @@ import logging
 import secrets
 import time
 from collections.abc import Awaitable, Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from waveapps_mcp.books.closed_periods import require_open
 from waveapps_mcp.books.context import Books
@@ -14,15 +14,16 @@ from waveapps_mcp.changes.codec import step_to_data
 from waveapps_mcp.changes.gate import earlier_change, reasons_to_wait
 from waveapps_mcp.changes.history import History
 from waveapps_mcp.changes.journal import Journal
-from waveapps_mcp.changes.model import UNFINISHED, WRITTEN, Change, State, Status, StoredStep, status_from
+from waveapps_mcp.changes.model import UNFINISHED, WRITTEN, Change, State, Status, StoredStep, resumable, status_from
 from waveapps_mcp.changes.plan import Order, Plan, Row
-from waveapps_mcp.changes.run import Run
+from waveapps_mcp.changes.run import Run, may_still_arrive
 from waveapps_mcp.changes.runners import Runners
+from waveapps_mcp.changes.turns import Turns
 from waveapps_mcp.changes.undo import Reversal, plan_undo
-from waveapps_mcp.core.errors import ConnectorError, InvalidInput, NotAllowed
+from waveapps_mcp.core.errors import ConnectorError, InvalidInput, NotAllowed, Stale
 from waveapps_mcp.core.progress import report, seconds_left
 from waveapps_mcp.core.settings import Access
-from waveapps_mcp.core.views import shown
+from waveapps_mcp.core.views import shown, shown_result
 
 POLL_SECONDS = 0.25
 ANSWER_SECONDS = 2.0  # Kept back from a call's time for building its answer.
@@ -45,6 +46,7 @@ class Engine:
         self.origin = origin
         self._open_books = open_books
         self._runners = Runners(journal.folder)
+        self._turns = Turns(journal.database, self.change)
         self._running: dict[str, tuple[Run, asyncio.Task[None]]] = {}
 
     def change(self, change_id: str) -> Change:
@@ -52,7 +54,7 @@ class Engine:
         return self.current(self.journal.change(change_id))
 
     def current(self, change: Change) -> Change:
-        if change.runner and not self._runners.is_alive(change.runner):
+        if change.runner and change.id not in self._running and not self._runners.is_another(change.runner):
             self._finish(change.id, change.runner, "The process that was applying it ended.")
             return self.journal.change(change.id)
         return change
@@ -89,8 +91,8 @@ class Engine:
             status=Status.PREVIEW,
             is_batch=bool(plan.rows),
             reversal=str(plan.reversal),
-            cautions=[] if reversal and reversal.is_routine else plan.all_cautions(),
-            result=shown(plan.result),
+            cautions=reversal.cautions if reversal else plan.all_cautions(),
+            result=shown_result(plan.result),
             undoes=reversal.change_id if reversal else None,
         )
         steps = _stored_steps(change.id, plan, reversal)
@@ -102,12 +104,17 @@ class Engine:
             self.journal.save(change)
             self.journal.save_steps(steps)
         if change.decided_at:
-            await self._apply(change.id, books, just_planned=True)
+            await self._apply(change.id, books, planned_at=order.asked_at)
         return Submitted(self.change(change.id))
 
     async def resume(self, change_id: str, access: Access) -> Submitted:
         """What a tool call may do with a change. It can never approve one."""
-        books = await self.books_of(self.change(change_id))
+        change = self.change(change_id)
+        books = await self.books_of(change)
+        # What an undo may do without a person, and what is left for it to do, may have changed since its preview.
+        reversal = None
+        if change.undoes and change.status is Status.PREVIEW:
+            reversal = await plan_undo(books, self.journal, self.change(change.undoes))
         with self.journal.transaction():
             change = self.journal.change(change_id)
             if change.status is Status.PREVIEW:
@@ -116,6 +123,10 @@ class Engine:
                 )
                 if earlier := self.earlier(books, order):
                     return earlier
+                if reversal:
+                    if reversal.positions != [step.reverses for step in self.journal.steps(change_id)]:
+                        raise Stale("What is left to undo has changed since the preview. Call wave_undo_change again.")
+                    change.cautions = reversal.cautions
                 self._admit(change, access)
             elif change.status not in RESUMABLE:
                 raise InvalidInput(f"Change {change.id} is {change.status}, so it can't be applied. Make a new one.")
@@ -170,6 +181,28 @@ class Engine:
             self.journal.save(change)
         return change
 
+    def settle(self, change_id: str, position: int, happened: bool, who: str) -> Change:
+        """A person's word, after looking in Wave, on a step that reading back couldn't settle."""
+        self.change(change_id)
+        with self.journal.transaction():
+            change, steps = self.journal.change(change_id), self.journal.steps(change_id)
+            step = next((each for each in steps if each.position == position and each.state is State.SENDING), None)
+            if change.runner or not step:
+                raise InvalidInput(f"That step of change {change.id} is not in doubt, or is being applied.")
+            if not happened and may_still_arrive(step):
+                raise InvalidInput("Its request may still be on its way to Wave. Look again in two minutes.")
+            entry = History(steps).entry(step)
+            entry.record(replace(entry.outcome, read_late=True))
+            step.state = State.DONE if happened else State.MISSED
+            step.note = f"It {'happened' if happened else 'did not happen'}, according to {who}."
+            followers = [each for each in steps if each.position > position and step.row in (0, each.row)]
+            if happened and entry.step.draft and not step.made_id and followers:
+                step.state = State.DIFFERS
+                step.note += " Its record's id isn't known, so the steps after it were not sent."
+            self.journal.save_steps([step])
+            self._conclude(change, steps)
+        return change
+
     async def undo(self, change_id: str, order: Order) -> Submitted | Plan:
         """A new change that takes this one back, or a plan with no steps if nothing is left to take back."""
         books = await self.books_of(self.change(change_id))
@@ -178,10 +211,13 @@ class Engine:
         await self._apply(change_id, books, settle_only=True)
         change, steps = self.change(change_id), self.journal.steps(change_id)
         if change.runner or any(step.state in (State.SENDING, State.SENT) for step in steps):
-            raise InvalidInput(f"Change {change.id} is running or in doubt, so it can't be undone yet. Look in Wave.")
+            raise InvalidInput(
+                f"Change {change.id} is running or in doubt, so it can't be undone yet. "
+                f"Look in Wave, then run `waveapps-mcp changes settle {change.id}`."
+            )
         if change.status not in (Status.APPLIED, Status.PARTIAL):
             raise InvalidInput(f"Change {change.id} is {change.status}, so there is nothing to undo.")
-        reversal = await plan_undo(books, change, History(steps))
+        reversal = await plan_undo(books, self.journal, change)
         if not reversal.plan.all_steps:
             return reversal.plan
         if not order.dry_run and any(step.state in UNFINISHED for step in steps):
@@ -212,11 +248,13 @@ class Engine:
         else:
             change.decided_at = time.time()
 
-    async def _apply(self, change_id: str, books: Books, just_planned: bool = False, settle_only: bool = False) -> None:
+    async def _apply(
+        self, change_id: str, books: Books, planned_at: float | None = None, settle_only: bool = False
+    ) -> None:
         """Starts the work unless a live process has it, and follows it for as long as the call has time."""
         if change := self._claim(change_id):
-            run = Run(books, self.journal, change)
-            work = run.settle() if settle_only else run.apply(just_planned=just_planned)
+            run = Run(books, self.journal, self._turns, change)
+            work = run.settle() if settle_only else run.apply(planned_at)
             # An empty context has no deadline, so the work outlives the call that started it.
             task = asyncio.create_task(self._work(change_id, run, work), context=contextvars.Context())
             self._running[change_id] = (run, task)
@@ -247,7 +285,7 @@ class Engine:
             change = self.journal.change(change_id)
             if change.runner or change.status not in RESUMABLE or change.decided_at is None:
                 return None
-            if not any(step.state in UNFINISHED for step in self.journal.steps(change_id)):
+            if not resumable(self.journal.steps(change_id)):
                 return None
             change.runner, change.status, change.note = self._runners.me, Status.PARTIAL, None
             self.journal.save(change)
@@ -256,15 +294,19 @@ class Engine:
     def _finish(self, change_id: str, runner: str, note: str | None) -> None:
         with self.journal.transaction():
             change, steps = self.journal.change(change_id), self.journal.steps(change_id)
-            if change.runner != runner:
-                return
-            change.status = status_from((step.state for step in steps), approved=change.approver is not None)
-            if change.is_batch and change.status is Status.FAILED and _has_rows_to_try(steps):
-                change.status = Status.PARTIAL
-            change.runner, change.note, change.finished_at = None, note, time.time()
-            self.journal.save(change)
-            if change.undoes:
-                self._mark_undone(change.undoes, {at for s in steps if s.state is State.DONE for at in s.reverses})
+            if change.runner == runner:
+                change.runner, change.note = None, note
+                self._turns.end(change_id)
+                self._conclude(change, steps)
+
+    def _conclude(self, change: Change, steps: list[StoredStep]) -> None:
+        change.status = status_from((step.state for step in steps), approved=change.approver is not None)
+        if change.is_batch and change.status is Status.FAILED and resumable(steps):
+            change.status = Status.PARTIAL  # It was cut short before its first success.
+        change.finished_at = time.time()
+        self.journal.save(change)
+        if change.undoes:
+            self._mark_undone(change.undoes, {at for s in steps if s.state is State.DONE for at in s.reverses})
 
     def _mark_undone(self, change_id: str, positions: set[int]) -> None:
         change, steps = self.journal.change(change_id), self.journal.steps(change_id)
@@ -286,12 +328,6 @@ class Engine:
             change = self.journal.change(change_id)
             change.note = note
             self.journal.save(change)
-
-
-def _has_rows_to_try(steps: list[StoredStep]) -> bool:
-    """A batch that was cut short before its first success can still be resumed."""
-    failed_rows = {step.row for step in steps if step.state is State.FAILED}
-    return 0 not in failed_rows and any(step.state in UNFINISHED and step.row not in failed_rows for step in steps)
 
 
 def _stored_steps(change_id: str, plan: Plan, reversal: Reversal | None) -> list[StoredStep]:

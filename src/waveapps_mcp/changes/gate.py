@@ -3,7 +3,7 @@
 import time
 
 from waveapps_mcp.changes.journal import Journal
-from waveapps_mcp.changes.model import Change, Status
+from waveapps_mcp.changes.model import Change, Status, resumable
 from waveapps_mcp.changes.plan import Order
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.settings import Access
@@ -32,9 +32,11 @@ def earlier_change(journal: Journal, origin: str, business_id: str, order: Order
         return earlier
     for change in ours(journal.with_fingerprint(order.fingerprint)) if order.guard_repeats else []:
         recent = time.time() - (change.finished_at or change.created_at) < WINDOW_SECONDS
-        if change.status in (Status.STAGED, Status.UNKNOWN, Status.PARTIAL) or (
-            change.status is Status.APPLIED and recent
-        ):
+        if change.status in (Status.STAGED, Status.UNKNOWN):
+            return change
+        if change.status in (Status.APPLIED, Status.PARTIAL) and recent:
+            return change
+        if change.status is Status.PARTIAL and resumable(journal.steps(change.id)):
             return change
     return None
 

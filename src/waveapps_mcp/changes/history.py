@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from waveapps_mcp.books.context import Books
-from waveapps_mcp.books.kinds import kind_of
+from waveapps_mcp.books.kinds import PLACEHOLDER_PREFIX, kind_of
 from waveapps_mcp.books.steps import Outcome, Step
 from waveapps_mcp.changes.codec import outcome_from_data, outcome_to_data, step_from_data
-from waveapps_mcp.changes.model import StoredStep
+from waveapps_mcp.changes.model import WRITTEN, State, StoredStep
 from waveapps_mcp.core.records import Record
 from waveapps_mcp.core.tasks import together
 
@@ -38,6 +38,13 @@ class Entry:
         draft = self.step.draft
         return replace(draft, id=self.stored.made_id) if draft and self.stored.made_id else None
 
+    @property
+    def touched(self) -> set[str]:
+        """What no other change may write meanwhile. Creations of one kind take turns, to tell their records apart."""
+        ids = {kind_of(record).whole_id(record) for record in (self.step.subject, self.step.draft) if record}
+        new = {f"new {kind_of(self.step.draft).name}"} if self.step.draft else set()
+        return {each for each in ids if not each.startswith(PLACEHOLDER_PREFIX)} | new
+
 
 class History:
     def __init__(self, steps: list[StoredStep]) -> None:
@@ -55,7 +62,8 @@ class History:
     def learn(self, entry: Entry) -> None:
         if (draft := entry.step.draft) and entry.stored.made_id:
             self.real_ids[draft.id] = entry.stored.made_id
-        self.latest |= {key_of(record): record for record in (entry.outcome.after, entry.outcome.made) if record}
+        if entry.stored.state in WRITTEN | {State.UNDONE}:  # Otherwise a difference is someone else's edit.
+            self.latest |= {key_of(record): record for record in (entry.outcome.after, entry.outcome.made) if record}
 
 
 def by_row(steps: Iterable[StoredStep]) -> dict[int, list[StoredStep]]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
+from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.views import Json
 
 
@@ -82,6 +84,16 @@ class StoredStep:
     lookalikes: list[str] | None = None
     made_id: str | None = None
     outcome: dict[str, Any] | None = None
+
+    @property
+    def money(self) -> Money | None:
+        return Money(Decimal(self.amount["amount"]), self.amount["currency"]) if self.amount else None
+
+
+def resumable(steps: list[StoredStep]) -> list[StoredStep]:
+    """What applying the change again could still send or read back. A step that went wrong stops its row."""
+    stopped = {step.row for step in steps if step.state in (State.FAILED, State.DIFFERS)}
+    return [] if 0 in stopped else [step for step in steps if step.state in UNFINISHED and step.row not in stopped]
 
 
 def status_from(states: Iterable[State], *, approved: bool) -> Status:

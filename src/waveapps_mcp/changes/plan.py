@@ -1,5 +1,6 @@
 """What a write tool hands to the engine, and who is asking."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -60,9 +61,16 @@ class Order:
     external_ref: str | None = None
     reason: str | None = None
     dry_run: bool = False
+    asked_at: float = field(default_factory=time.time)  # Whatever its plan read was read after this.
 
     @classmethod
     def to_undo(
         cls, change_id: str, client: str, access: Access, *, reason: str | None = None, dry_run: bool = False
     ) -> "Order":
-        return cls("wave_undo_change", client, access, f"undo {change_id}", True, reason=reason, dry_run=dry_run)
+        return cls(
+            "wave_undo_change", client, access, undo_fingerprint(change_id), True, reason=reason, dry_run=dry_run
+        )
+
+
+def undo_fingerprint(change_id: str) -> str:
+    return f"undo {change_id}"

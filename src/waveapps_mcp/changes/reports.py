@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from decimal import Decimal
 
 from waveapps_mcp.changes.history import History, by_row
-from waveapps_mcp.changes.model import UNFINISHED, WRITTEN, Change, State, Status, StoredStep
+from waveapps_mcp.changes.model import WRITTEN, Change, State, Status, StoredStep, resumable
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.money import Money, totals_by_currency
 from waveapps_mcp.core.views import Json
@@ -97,8 +96,8 @@ def row_view(row: list[StoredStep], *, with_preview: bool = True) -> Json:
 
 
 def row_totals(rows: Iterable[list[StoredStep]]) -> list[Money]:
-    amounts = (row[0].amount for row in rows if row[0].state is not State.LEFT_OUT)
-    return totals_by_currency(Money(Decimal(amount["amount"]), amount["currency"]) for amount in amounts if amount)
+    amounts = (row[0].money for row in rows if row[0].state is not State.LEFT_OUT)
+    return totals_by_currency(amount for amount in amounts if amount is not None)
 
 
 def row_ranges(numbers: Iterable[int]) -> str:
@@ -136,8 +135,7 @@ def _batch_view(change: Change, rows: dict[int, list[StoredStep]]) -> Json:
 
 
 def _next_step(change: Change, steps: list[StoredStep]) -> str | None:
-    failed_rows = {step.row for step in steps if step.state in (State.FAILED, State.DIFFERS)}
-    unfinished = {step.state for step in steps if step.state in UNFINISHED and step.row not in failed_rows}
+    unfinished = resumable(steps)
     if change.runner:
         return "Still being applied. Follow it with wave_apply_change, which repeats nothing."
     match change.status:
@@ -154,7 +152,9 @@ def _next_step(change: Change, steps: list[StoredStep]) -> str | None:
             doubtful = next(step for step in steps if step.state is State.SENDING)
             return (
                 f"Don't repeat this: it may have happened. Check in Wave: {doubtful.preview['action']}. "
-                "In two minutes, wave_apply_change can read it back again without sending it twice."
+                "In two minutes, wave_apply_change can read it back again without sending it twice. "
+                f"If it stays unknown, a person settles it on the review page or with "
+                f"`waveapps-mcp changes settle {change.id}`."
             )
         case Status.FAILED:
             return "Nothing was written. Put the cause right, then make the call again."

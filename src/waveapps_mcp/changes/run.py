@@ -7,7 +7,8 @@ before a request leaves. A request whose answer was lost is judged by reading ba
 import asyncio
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from waveapps_mcp.books.closed_periods import require_open
@@ -17,6 +18,7 @@ from waveapps_mcp.books.steps import Outcome, Receipt, Seen, field_names, requir
 from waveapps_mcp.changes.history import READ_BATCH, Entry, History, Key, by_row, key_of, lookalikes_now, read_now
 from waveapps_mcp.changes.journal import Journal
 from waveapps_mcp.changes.model import WRITTEN, Change, State, StoredStep
+from waveapps_mcp.changes.turns import Turns
 from waveapps_mcp.core.errors import (
     ConnectorError,
     InvalidInput,
@@ -32,6 +34,7 @@ from waveapps_mcp.wave.connection import MAX_IN_FLIGHT
 
 # A request that we gave up on may still be on its way. Only after this long does its absence prove anything.
 LATE_ARRIVAL_SECONDS = 90.0
+SECOND_LOOK_SECONDS = 2.0  # For an effect that Wave has queued, or a request that was only slow.
 MAX_LOST_IN_A_ROW = 3  # Past this Wave is evidently down, and each further row would only add doubt.
 
 _NOTHING_WRITTEN = (WaveRefused, RequestOutdated, Stale, InvalidInput, NotAllowed)
@@ -40,48 +43,67 @@ log = logging.getLogger(__name__)
 
 
 class Run:
-    def __init__(self, books: Books, journal: Journal, change: Change) -> None:
+    def __init__(self, books: Books, journal: Journal, turns: Turns, change: Change) -> None:
         self._books = books
         self._journal = journal
+        self._turns = turns
         self._change = change
         self.history = History(journal.steps(change.id))
         self.halted: str | None = None  # Why the remaining steps are left waiting.
         self._just_read: dict[Key, Record] = {}
+        self._read_at = 0.0
         self._lost_in_a_row = 0
 
     async def settle(self) -> None:
         """Reads back whatever an earlier run left in doubt. It writes nothing to Wave."""
         doubtful = [step for step in self.history.steps if step.state in (State.SENDING, State.SENT)]
-        await self._read_back([self.history.entry(step) for step in doubtful])
+        if entries := [self.history.entry(step) for step in doubtful]:
+            async with self._turn(entries):
+                await self._read_back(entries, late=True)
 
-    async def apply(self, *, just_planned: bool) -> None:
+    async def apply(self, planned_at: float | None) -> None:
+        """`planned_at` is given when the call that planned the change applies it, so that its reads are fresh."""
         steps = self.history.steps
         await self.settle()
         if self._change.is_batch or any(step.state in WRITTEN for step in steps):
             for step in steps:
                 if step.state is State.MISSED:
                     step.state = State.WAITING
-        if just_planned and not self._change.is_batch and (subject := self.history.entry(steps[0]).step.subject):
-            self._just_read = {key_of(subject): subject}
+        if planned_at and not self._change.is_batch and (subject := self.history.entry(steps[0]).step.subject):
+            self._just_read, self._read_at = {key_of(subject): subject}, planned_at
         rows = by_row(steps)
         first = rows.pop(0, [])
         await self._advance([first])
         if all(step.state is State.DONE for step in first):
             others = [row for row in rows.values() if _next_step(row)]
             for start in range(0, len(others), READ_BATCH):
+                if start:
+                    await self._turns.give_way()
                 await self._advance(others[start : start + READ_BATCH])
 
     async def _advance(self, rows: list[list[StoredStep]]) -> None:
         while not self.halted and (due := [step for row in rows if (step := _next_step(row))]):
             entries = [self.history.entry(step) for step in due]
-            try:
-                ready = await self._check(entries)
-            except WaveError as error:
-                self.halted = str(error)
-                return
-            queue = iter(ready)
-            await asyncio.gather(*(self._send_from(queue) for _ in range(MAX_IN_FLIGHT)))
-            await self._read_back([entry for entry in ready if entry.stored.state in (State.SENDING, State.SENT)])
+            async with self._turn(entries):
+                try:
+                    ready = await self._check(entries)
+                except WaveError as error:
+                    self.halted = str(error)
+                    return
+                queue = iter(ready)
+                await asyncio.gather(*(self._send_from(queue) for _ in range(MAX_IN_FLIGHT)))
+                await self._read_back([entry for entry in ready if entry.stored.state in (State.SENDING, State.SENT)])
+                if not self.halted and (unseen := [entry for entry in ready if entry.stored.state is State.SENDING]):
+                    await asyncio.sleep(SECOND_LOOK_SECONDS)
+                    await self._read_back(unseen)
+
+    @asynccontextmanager
+    async def _turn(self, entries: list[Entry]) -> AsyncIterator[None]:
+        keys = {f"{self._change.origin} {self._books.id} {key}" for entry in entries for key in entry.touched}
+        async with self._turns.taken(self._change.id, keys) as last_touched:
+            if last_touched >= self._read_at:
+                self._just_read = {}
+            yield
 
     async def _check(self, entries: list[Entry]) -> list[Entry]:
         subjects = [subject for entry in entries if (subject := entry.step.subject)]
@@ -151,7 +173,7 @@ class Run:
             for record in filter(None, (entry.step.subject, entry.step.draft)):
                 self._books.cache.forget(self._books.cache_key(kind_of(record).name))
 
-    async def _read_back(self, entries: list[Entry]) -> None:
+    async def _read_back(self, entries: list[Entry], *, late: bool = False) -> None:
         try:
             unsure = await self._find_lost_creations(entries)
             entries = [entry for entry in entries if entry.stored.position not in unsure]
@@ -159,11 +181,11 @@ class Run:
         except ConnectorError as error:
             self.halted = self.halted or f"Reading back failed. {error}"
             return
-        self._just_read = now
+        self._just_read, self._read_at = now, time.time()
         with self._journal.transaction():
             for entry in entries:
                 after, made = (now.get(key_of(each)) if each else None for each in (entry.step.subject, entry.made))
-                entry.record(replace(entry.outcome, after=after, made=made))
+                entry.record(replace(entry.outcome, after=after, made=made, read_late=late))
                 self._mark(entry, *self._verdict(entry))
                 if entry.stored.state in WRITTEN:
                     entry.step.remember(self._books, entry.outcome)
@@ -194,15 +216,18 @@ class Run:
     def _verdict(self, entry: Entry) -> tuple[State, str | None]:
         seen = entry.step.seen(self._books, entry.outcome)
         answered = entry.stored.state is State.SENT
-        if seen is Seen.DONE:
+        if seen is Seen.DONE or (answered and seen is Seen.OTHERWISE):
             if surprises := entry.step.surprises(entry.outcome):
-                return State.DIFFERS, f"Wave stored these otherwise than previewed: {field_names(surprises)}."
+                since = ", or they have been edited since" if entry.outcome.read_late else ""
+                return State.DIFFERS, f"Wave stored these otherwise than previewed{since}: {field_names(surprises)}."
             return State.DONE, None
         if answered:
+            if seen is Seen.NOT_YET:
+                return State.SENDING, "Wave accepted the request, but reading back shows no trace of it yet."
             if seen is Seen.NOTHING:
                 return State.FAILED, "Wave accepted the request but ignored it: reading back shows no change."
             return State.DONE, None
-        settled = entry.step.repeat_is_harmless or time.time() - (entry.stored.sent_at or 0) > LATE_ARRIVAL_SECONDS
+        settled = entry.step.repeat_is_harmless or not may_still_arrive(entry.stored)
         cause = entry.stored.note or "The process ended before Wave answered."
         if seen is Seen.NOTHING and settled:
             return State.MISSED, f"{cause} Reading back shows that it took no effect."
@@ -211,6 +236,10 @@ class Run:
     def _mark(self, entry: Entry, state: State, note: str | None = None, *, durable: bool = False) -> None:
         entry.stored.state, entry.stored.note = state, note
         self._journal.save_steps([entry.stored], durable=durable)
+
+
+def may_still_arrive(step: StoredStep) -> bool:
+    return time.time() - (step.sent_at or 0) <= LATE_ARRIVAL_SECONDS
 
 
 def _next_step(row: list[StoredStep]) -> StoredStep | None:

@@ -21,9 +21,10 @@ class Runners:
             self._own_lock.acquire()
         return self._name
 
-    def is_alive(self, runner: str) -> bool:
+    def is_another(self, runner: str) -> bool:
+        """Whether this is a live process other than ours."""
         if runner == self._name:
-            return True
+            return False
         path = self._folder / runner
         try:
             with FileLock(path, timeout=0, mode=0o600):

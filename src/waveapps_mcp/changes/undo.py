@@ -6,8 +6,9 @@ from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.kinds import kind_of
 from waveapps_mcp.books.steps import Delete, Step, Undo, Update
 from waveapps_mcp.changes.history import Entry, History, Key, by_row, key_of, read_now
-from waveapps_mcp.changes.model import WRITTEN, Change
-from waveapps_mcp.changes.plan import Plan, Row
+from waveapps_mcp.changes.journal import Journal
+from waveapps_mcp.changes.model import WRITTEN, Change, State
+from waveapps_mcp.changes.plan import Plan, Row, undo_fingerprint
 from waveapps_mcp.core.errors import NotAllowed, Stale
 from waveapps_mcp.core.records import Record
 
@@ -19,8 +20,13 @@ class Reversal:
     positions: list[list[int]]  # For each step of the plan, the original steps that are undone once it is done.
     is_routine: bool  # It only takes back our own creation of one record, which doesn't count as a delete.
 
+    @property
+    def cautions(self) -> list[str]:
+        return [] if self.is_routine else self.plan.all_cautions()
 
-async def plan_undo(books: Books, change: Change, history: History) -> Reversal:
+
+async def plan_undo(books: Books, journal: Journal, change: Change) -> Reversal:
+    history, begun = History(journal.steps(change.id)), _begun_undoing(journal, change)
     written = [step for step in history.steps if step.state in WRITTEN and (step.row > 0 or not change.is_batch)]
     rows = [[history.entry(step) for step in row] for row in by_row(written).values()]
     entries = [entry for row in rows for entry in row]
@@ -31,22 +37,36 @@ async def plan_undo(books: Books, change: Change, history: History) -> Reversal:
     kept = []
     for row in rows:
         try:
+            if earlier := begun.get(row[0].stored.position):
+                raise Stale(f"Change {earlier} has already written some or all of this undo.")
             steps, positions = _undo_row(row, history, current)
         except Stale as error:
             if not change.is_batch:
-                raise Stale(f"{error} Undoing would overwrite that, so nothing was changed.") from None
+                raise Stale(f"{error} So nothing was undone. Make a new change instead.") from None
             kept.append({"row": row[0].stored.row, "label": row[0].stored.label, "reason": str(error)})
             continue
         if steps:
             undone.append((row[0], steps, positions))
     summary = f"Undo: {change.summary}" if undone else "Nothing is left to undo."
-    plan = Plan(summary, result={"notUndone": kept})
+    plan = Plan(summary, result={"notUndone": kept or None})
     if change.is_batch:
-        plan = replace(plan, rows=[Row(first.stored.label or "", steps) for first, steps, _ in undone])
+        plan = replace(plan, rows=[Row(f"Undo: {at.stored.label}", steps, at.stored.money) for at, steps, _ in undone])
     elif undone:
         plan = replace(plan, steps=undone[0][1])
     marks = [mark for _, steps, positions in undone for mark in [*[[]] * (len(steps) - 1), positions]]
-    return Reversal(plan, change.id, marks, await _is_routine(books, change, plan))
+    is_routine = all(step.state is not State.DIFFERS for step in written) and await _is_routine(books, change, plan)
+    return Reversal(plan, change.id, marks, is_routine)
+
+
+def _begun_undoing(journal: Journal, change: Change) -> dict[int, str]:
+    """By position, the undo that has written, or may have, without finishing. A second could re-create twice."""
+    return {
+        position: undo.id
+        for undo in journal.with_fingerprint(undo_fingerprint(change.id))
+        for row in by_row(journal.steps(undo.id)).values()
+        if any(step.state in WRITTEN | {State.SENDING} for step in row)
+        for position in row[-1].reverses
+    }
 
 
 def _target(entry: Entry) -> Record | None:
@@ -57,6 +77,8 @@ def _undo_row(row: list[Entry], history: History, current: dict[Key, Record]) ->
     made_here = {key_of(entry.made) for entry in row if entry.made}
     steps: list[Step] = []
     for entry in reversed(row):
+        if entry.step.draft and not entry.made:
+            raise Stale(f"It isn't known which record came of this: {entry.stored.preview['action']}.")
         target = _target(entry)
         key = key_of(target) if target else None
         if key in made_here and not entry.made:

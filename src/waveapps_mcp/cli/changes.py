@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 APPROVER = "a person at the terminal"
 
-app = typer.Typer(help="List, show, approve, reject and export changes.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(
+    help="List, show, approve, reject, settle and export changes.", no_args_is_help=True, rich_markup_mode=None
+)
 ChangeId = Annotated[str, typer.Argument(help="From `waveapps-mcp changes list`.")]
 
 
@@ -81,14 +83,13 @@ def approve(
     from waveapps_mcp.changes.model import Status
     from waveapps_mcp.changes.reports import parse_row_ranges, row_ranges
 
-    if not sys.stdin.isatty():
-        raise NotAllowed("Approving needs a person at a terminal. Run this in one, or use `waveapps-mcp review`.")
+    _require_terminal("Approving")
     rows = parse_row_ranges(leave_out)
 
     async def ask_and_apply(runtime: "Runtime") -> None:
         _print(runtime.engine, runtime.engine.change(change_id))
         without = f" without rows {row_ranges(rows)}" if rows else ""
-        if typer.prompt(f"\nType yes to apply it{without}", default="no", show_default=False).strip().lower() != "yes":
+        if _typed(f"\nType yes to apply it{without}") != "yes":
             raise InvalidInput("Not approved. The change is as it was.")
         change = await runtime.engine.approve(change_id, APPROVER, rows)
         if change.status is Status.APPLIED:
@@ -109,6 +110,28 @@ def reject(change_id: ChangeId) -> None:
         typer.echo(f"Change {change.id} is {change.status}. {change.note}")
 
     _with_runtime(discard)
+
+
+@app.command()
+def settle(change_id: ChangeId) -> None:
+    """Say whether a write whose outcome is unknown happened, once you have looked in Wave. Needs a terminal."""
+    from waveapps_mcp.changes.model import State
+    from waveapps_mcp.changes.wording import one_line
+
+    _require_terminal("Settling")
+
+    async def ask(runtime: "Runtime") -> None:
+        change = runtime.engine.change(change_id)
+        doubtful = [step for step in runtime.journal.steps(change_id) if step.state is State.SENDING]
+        if not doubtful:
+            raise InvalidInput(f"Change {change.id} is {change.status}, so nothing in it is in doubt.")
+        for step in doubtful:
+            typer.echo(one_line(f"{change.business_name}: {step.preview['action']}"))
+            if (answer := _typed("Did it happen? Type yes or no, or nothing to leave it unknown")) in ("yes", "no"):
+                change = runtime.engine.settle(change_id, step.position, answer == "yes", APPROVER)
+        typer.echo(f"Change {change.id} is {change.status}.")
+
+    _with_runtime(ask)
 
 
 @app.command()
@@ -133,6 +156,15 @@ def export(output: Annotated[Path | None, typer.Argument(help="A new file. Witho
             raise InvalidInput(f"Can't write {output}: {error.strerror}. Choose another place.") from None
 
     _with_runtime(write)
+
+
+def _require_terminal(doing: str) -> None:
+    if not sys.stdin.isatty():
+        raise NotAllowed(f"{doing} needs a person at a terminal. Run this in one, or use `waveapps-mcp review`.")
+
+
+def _typed(question: str) -> str:
+    return str(typer.prompt(question, default="", show_default=False)).strip().lower()
 
 
 def _with_runtime(work: Callable[["Runtime"], Awaitable[None]]) -> None:

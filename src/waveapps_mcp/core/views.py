@@ -54,6 +54,12 @@ def shown(value: Any, currency: str | None = None) -> Any:
     return [shown(each, currency) for each in value]
 
 
+def shown_result(result: Json) -> Json:
+    """As `shown`, but a list that was asked for is present even when it is empty."""
+    values = shown(result)
+    return {key: [] for key, value in result.items() if key in values or isinstance(value, list)} | dict(values)
+
+
 def entries(record: Any) -> Json:
     """A record's shown fields, still typed: the starting point for a `view()`."""
     return {key: getattr(record, name) for name, key in _shown_fields(record.__class__)}

@@ -79,6 +79,10 @@ def review_app(get_runtime: Callable[[], Runtime], approver: str) -> Starlette:
     async def reject(engine: Engine, change_id: str, form: Form) -> str:
         return engine.discard(change_id, approver).id
 
+    async def settle(engine: Engine, change_id: str, form: Form) -> str:
+        word, _, position = form.get("settle", [""])[0].partition(" ")
+        return engine.settle(change_id, int(position) if position.isdecimal() else -1, word == "yes", approver).id
+
     async def undo(engine: Engine, change_id: str, form: Form) -> str:
         # Only staged, so that the person sees what undoing will do before it is done.
         planned = await engine.undo(change_id, Order.to_undo(change_id, approver, Access.STAGE))
@@ -96,6 +100,7 @@ def review_app(get_runtime: Callable[[], Runtime], approver: str) -> Starlette:
             Route("/style.css", stylesheet),
             Route("/approve", deciding(approve), methods=["POST"]),
             Route("/reject", deciding(reject), methods=["POST"]),
+            Route("/settle", deciding(settle), methods=["POST"]),
             Route("/undo", deciding(undo), methods=["POST"]),
         ]
     )

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from waveapps_mcp.changes import reports, wording
 from waveapps_mcp.changes.engine import Engine
 from waveapps_mcp.changes.history import by_row
-from waveapps_mcp.changes.model import UNFINISHED, Change, State, Status
+from waveapps_mcp.changes.model import Change, State, Status, resumable
 from waveapps_mcp.core.text import counted, visible
 
 HISTORY_PAGE_SIZE = 30
@@ -66,9 +66,7 @@ class Pages:
             "finished": sum(step.state is not State.WAITING for step in steps),
             "step_count": len(steps),
             "can_choose": change.status is Status.STAGED and all(step.state is State.WAITING for step in steps),
-            "can_resume": idle
-            and change.status in (Status.PARTIAL, Status.UNKNOWN)
-            and any(step.state in UNFINISHED for step in steps),
+            "can_resume": idle and change.status in (Status.PARTIAL, Status.UNKNOWN) and bool(resumable(steps)),
             "can_undo": idle and change.status in (Status.APPLIED, Status.PARTIAL) and change.reversal != "none",
             "is_elsewhere": change.origin != self.engine.origin,
         }

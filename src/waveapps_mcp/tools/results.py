@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from waveapps_mcp.core.text import guarded
-from waveapps_mcp.core.views import Json, shown
+from waveapps_mcp.core.views import Json, shown_result
 from waveapps_mcp.tools.listing import Rows
 
 MAX_RESULT_BYTES = 39_500
@@ -48,11 +48,8 @@ def as_text(answer: Json) -> str:
 
 
 def _rendered(result: Json) -> Json:
-    values = shown(result)
-    # A list that was asked for is present even when it is empty.
-    asked_for: Json = {key: [] for key, value in result.items() if isinstance(value, list)}
     guard = _Guard()
-    answer: Json = guard.over({key: None for key in result if key in values or key in asked_for} | asked_for | values)
+    answer: Json = guard.over(shown_result(result))
     return answer | {"untrusted": UNTRUSTED} | ({"suspectedInjection": True} if guard.suspected else {})
 
 
