@@ -234,7 +234,9 @@ class Update(Action[R]):
             outcome = replace(outcome, after=replace(outcome.before, **self.edits))
         if current is None or outcome.after is None:
             raise Stale(f"The {self.label} has been deleted since.")
-        ours = differing_fields(outcome.before, outcome.after)
+        # Wave's patches can erase a field. Any other stray difference is an edit that was made beside ours.
+        differing = differing_fields(outcome.before, outcome.after)
+        ours = [name for name in differing if name in self.edits or not getattr(outcome.after, name)]
         if moved := [name for name in ours if getattr(current, name) != getattr(outcome.after, name)]:
             raise Stale(f"The {self.label} has changed again since: {field_names(moved)}.")
         # Derived fields that moved with ours go back too, so that the preview's totals are right.
@@ -275,7 +277,9 @@ class Delete(Action[R]):
         return {"ok": True, f"{kind_of(self.before).name}Id": self.before.id, **outcome.receipt.facts}
 
     def undo(self, outcome: Outcome, current: Any) -> Sequence[Step]:
-        return [] if current else kind_of(self.before).recreate(outcome.before)
+        if outcome.read_late and current == outcome.before:
+            return []  # A person took it for deleted, but it is still there.
+        return kind_of(self.before).recreate(outcome.before)
 
 
 @dataclass(frozen=True)
