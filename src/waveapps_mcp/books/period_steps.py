@@ -19,7 +19,7 @@ from waveapps_mcp.books.period_fingerprints import (
     store_fingerprint,
     stored_fingerprint,
 )
-from waveapps_mcp.books.reconciliations import account_balance
+from waveapps_mcp.books.reconciliations import account_balance, note_statement_balance
 from waveapps_mcp.books.report_figures import account_balances
 from waveapps_mcp.books.steps import Outcome, Seen, Step, Undo
 from waveapps_mcp.core.dates import Period
@@ -92,6 +92,10 @@ class SetPeriodStatus(Step):
         postings = await read_postings(books, self.period)
         await self._require_unmoved(books, closing, self.figures)
         store_fingerprint(books, closing.fingerprint_id, Fingerprint(self.figures, postings))
+        # So that they still prove the period after a reopening, and the year that it ends.
+        for each in closing.evidence:
+            if not each.attested:
+                note_statement_balance(books, await ACCOUNTS.find(books, each.account_id), each.date, each.balance)
 
     async def _require_unmoved(self, books: Books, closing: Closing, then: Figures) -> None:
         async def holds(evidence: Evidence) -> bool:

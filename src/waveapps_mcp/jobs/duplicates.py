@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
-from waveapps_mcp.books.transactions import Transaction
+from waveapps_mcp.books.transactions import RECEIPT_ORIGINS, Transaction
 from waveapps_mcp.core.text import folded
 from waveapps_mcp.statements.likeness import ALIKE, likeness
 
 DAYS_APART = 5  # A bank may post this long after the day on a receipt.
 MOST_COMPARED = 50  # Of the rows of one amount around one day.
 
-Source = Literal["bank feed", "statement import", "statement upload", "entered in Wave"]
+Source = Literal["bank feed", "statement import", "statement upload", "receipt", "entered in Wave"]
+_FROM_THE_BANK = {"bank feed", "statement import", "statement upload"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,8 @@ def source_of(row: Transaction, imported: Collection[str]) -> Source:
         return "bank feed"
     if row.id in imported:
         return "statement import"
+    if row.origin in RECEIPT_ORIGINS:
+        return "receipt"
     return "statement upload" if row.origin == "MANUAL" else "entered in Wave"
 
 
@@ -49,7 +52,9 @@ def _paired(rows: list[Transaction], imported: Collection[str], confirmed: set[s
     for row in rows:
         source = source_of(row, imported)
         for other_source, earlier in by_source.items():
-            reach = timedelta(0 if other_source == source else DAYS_APART)
+            # On one route, the same amount on another day is usually a habit, unless it was typed just twice.
+            same_day_only = other_source == source and (source in _FROM_THE_BANK or len(rows) > 2)
+            reach = timedelta(0 if same_day_only else DAYS_APART)
             for other in earlier[bisect_left(earlier, row.date - reach, key=lambda each: each.date) :][-MOST_COMPARED:]:
                 if not {row.id, other.id} <= confirmed and (score := _score(other, row, other_source, source)):
                     candidates.append((-score, row.date - other.date, Twins(other, row)))
@@ -68,5 +73,5 @@ def _score(one: Transaction, other: Transaction, source: Source, other_source: S
         return 0.1 if source != "statement import" and folded(first) == folded(second) else 0
     score = likeness(first, second)
     # Two copies of the bank's own record may word a line differently, and a payment is named after its invoice or bill.
-    needs_no_likeness = "entered in Wave" not in (source, other_source) or one.is_payment != other.is_payment
+    needs_no_likeness = {source, other_source} <= _FROM_THE_BANK or one.is_payment != other.is_payment
     return 1 + score if needs_no_likeness or score >= ALIKE else 0

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Literal
 
-from waveapps_mcp.books.accounts import ACCOUNTS, Account
+from waveapps_mcp.books.accounts import ACCOUNTS, MONEY_SUBTYPES, Account
 from waveapps_mcp.books.closed_periods import Evidence, closings
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.reconciliations import StatementBalance, account_balance, statement_balances
@@ -17,7 +17,7 @@ from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.tasks import together
 from waveapps_mcp.core.views import Json
 
-PROVABLE_SUBTYPES = ("CASH_AND_BANK", "CREDIT_CARD")
+MUST_BE_PROVED = ("CASH_AND_BANK", "CREDIT_CARD")  # A loan or a clearing account may be, if it is named.
 STATEMENT_CYCLE = timedelta(35)  # The statement that includes a period's last day closes within this.
 
 Status = Literal["proved", "attested", "differs", "stale", "partial", "unproved"]
@@ -84,8 +84,8 @@ def as_printed(account: Account, balance: Money) -> Money:
 
 async def provable_account(books: Books, given: str) -> Account:
     account = await ACCOUNTS.find(books, given)
-    if account.subtype not in PROVABLE_SUBTYPES:
-        raise InvalidInput(f"{account.name} is not a bank, cash or card account, so it needs no proof. Leave it out.")
+    if account.subtype not in MONEY_SUBTYPES:
+        raise InvalidInput(f"{account.name} is no bank, cash, card or loan account, so it has no proof. Leave it out.")
     return account
 
 
@@ -109,9 +109,7 @@ async def prove_accounts(
     """Every account that was named, or that held or moved money in the period. A given balance outranks a noted one."""
     period = balances.period
     evidence = [each for closing in closings(books).values() for each in closing.evidence]
-    noted = statement_balances(books) + [
-        StatementBalance(each.account_id, each.date, each.balance) for each in evidence if not each.attested
-    ]
+    noted = [each for each in statement_balances(books) if each.date in _reach(period)]
 
     async def at_end(account: Account) -> Proof:
         return Proof(account, "unproved", period.end, await in_books(account, period.end))
@@ -131,8 +129,7 @@ async def prove_accounts(
             proofs = await together(against(account, each, "differs") for each in stated)
             return next((proof for proof in proofs if proof.status == "differs"), proofs[0])
         if stated := _nearest_first(noted, account, period):
-            proofs = await together(against(account, each, "stale") for each in stated if each.date == stated[0].date)
-            return next((proof for proof in proofs if proof.status != "stale"), proofs[0])
+            return await against(account, stated[0], "stale")
         return await at_end(account)
 
     async def prove(account: Account) -> Proof:
@@ -147,11 +144,14 @@ async def prove_accounts(
         return proof
 
     named = {*attested_ids, *(each.account_id for each in given)}
-    return await together(
-        prove(account)
-        for account in await ACCOUNTS.all(books)
-        if account.subtype in PROVABLE_SUBTYPES and (account.id in named or _is_active(balances, account) is not False)
-    )
+    funded = {each.account_id for each in noted if each.balance}  # Its rows may all be missing from the books.
+
+    def needs_proof(account: Account) -> bool:
+        return account.subtype in MUST_BE_PROVED and (
+            account.id in funded or _is_active(balances, account) is not False
+        )
+
+    return await together(prove(each) for each in await ACCOUNTS.all(books) if each.id in named or needs_proof(each))
 
 
 def _is_active(balances: AccountBalances, account: Account) -> bool | None:
@@ -169,5 +169,5 @@ def _reach(period: Period) -> Period:
 
 def _nearest_first(known: Sequence[StatementBalance], account: Account, period: Period) -> list[StatementBalance]:
     """Those that cover the period's last day come before those that stop short of it."""
-    fitting = dict.fromkeys(each for each in known if each.account_id == account.id and each.date in _reach(period))
+    fitting = dict.fromkeys(each for each in known if each.account_id == account.id)
     return sorted(fitting, key=lambda each: (each.date < period.end, abs(each.date - period.end)))

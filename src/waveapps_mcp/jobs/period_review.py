@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Sequence
+from decimal import Decimal
 from typing import TypeVar
 
 from waveapps_mcp.books.accounts import ACCOUNTS
@@ -28,18 +29,16 @@ from waveapps_mcp.books.reconciliations import (
 )
 from waveapps_mcp.books.report_figures import AccountBalances, account_balances
 from waveapps_mcp.books.transaction_filter import Filter
-from waveapps_mcp.books.transaction_reads import Reader, all_transactions
+from waveapps_mcp.books.transaction_reads import all_transactions
 from waveapps_mcp.books.transactions import Transaction
 from waveapps_mcp.core.dates import Period
 from waveapps_mcp.core.money import Money, total, totals_by_currency
 from waveapps_mcp.core.tasks import together
 from waveapps_mcp.core.views import Json
+from waveapps_mcp.jobs.categorizing import Adviser
 from waveapps_mcp.jobs.duplicates import DAYS_APART, Twins, source_of, suspected_twins
 from waveapps_mcp.jobs.period_proofs import Proof, prove_accounts
 from waveapps_mcp.jobs.period_status import status_of
-from waveapps_mcp.statements.model import StatementLine
-from waveapps_mcp.statements.suggestions import CategoryHistory, PastEntry
-from waveapps_mcp.wave.paging import TOTALS_REQUESTS, walk
 
 # Together these keep a result within its size.
 UNCATEGORIZED_SHOWN = 50
@@ -50,21 +49,23 @@ T = TypeVar("T")
 
 async def review_period(books: Books, period: Period, given: Sequence[StatementBalance]) -> Json:
     around = period.widened(DAYS_APART)  # A twin may lie just outside.
-    nearby, invoices, overdue, balances = await asyncio.gather(
+    nearby, invoices, unpaid, balances = await asyncio.gather(
         all_transactions(books, Filter(around.start, around.end)),
         all_invoices(books, InvoiceFilter(start=period.start, end=period.end)),
-        all_invoices(books, InvoiceFilter(status="overdue")),
+        all_invoices(books, InvoiceFilter(status="unpaid")),
         account_balances(books, period),
     )
+    nearby.sort(key=_largest_first)
     rows = [row for row in nearby if row.date in period]
     closed = closings(books)
     proofs, uncategorized, clearing, changes = await asyncio.gather(
         prove_accounts(books, balances, given),
-        _uncategorized(books, period, nearby),
+        _uncategorized(books, period, nearby, unpaid),
         _clearing(books, period, rows),
         _changes_since_closing(books, balances, closed, rows, invoices),
     )
     status = status_of(period, closed)
+    overdue = [each for each in unpaid if each.invoice_date <= period.end and each.days_overdue(books.today)]
     dates = {"startDate": period.start, "endDate": period.end}
     return status | {
         "currency": books.currency,
@@ -82,7 +83,7 @@ async def review_period(books: Books, period: Period, given: Sequence[StatementB
         ),
         "missingReceipts": _transactions([row for row in rows if _lacks_receipt(row)], {"fix": "wave_attach_receipt"}),
         "draftInvoices": _invoices([each for each in invoices if not each.approved], "wave_approve_invoice"),
-        "overdueInvoices": _invoices([e for e in overdue if e.invoice_date <= period.end], "wave_chase_overdue"),
+        "overdueInvoices": _invoices(overdue, "wave_chase_overdue"),
         "next": _next_step(books, period, status, proofs, changes),
     }
 
@@ -90,17 +91,21 @@ async def review_period(books: Books, period: Period, given: Sequence[StatementB
 def _section(
     found: Sequence[T], amount: Callable[[T], Money], view: Callable[[T], Json], advice: Json, most: int = OTHERS_SHOWN
 ) -> Json:
-    """The count and totals are of everything found, and the rows are the largest."""
+    """The count and totals are of everything found, and the rows are the first of them."""
     if not found:
         return {"count": 0}
-    largest = sorted(found, key=lambda each: -abs(amount(each).amount))[:most]
     return {
         "count": len(found),
         "totals": totals_by_currency(abs(amount(each)) for each in found),
-        "rows": [view(each) for each in largest],
-        "notShown": len(found) - len(largest) or None,
+        "rows": [view(each) for each in found[:most]],
+        "notShown": len(found[most:]) or None,
         **advice,
     }
+
+
+def _largest_first(row: Transaction) -> Decimal:
+    """In the business's currency."""
+    return -max((abs(line.business_amount.amount) for line in row.all_lines), default=Decimal(0))
 
 
 def _transactions(rows: Sequence[Transaction], advice: Json) -> Json:
@@ -112,6 +117,7 @@ def _invoices(rows: Sequence[InvoiceRow], fix: str) -> Json:
         named = {"id": row.id, "invoiceNumber": row.invoice_number, "customer": row.customer.name}
         return named | {"dueDate": row.due_date, "amount": row.amount_due}
 
+    rows = sorted(rows, key=lambda row: -row.amount_due.amount * row.exchange_rate)
     return _section(rows, lambda row: row.amount_due, view, {"fix": fix})
 
 
@@ -126,42 +132,23 @@ def _brief(row: Transaction) -> Json:
     }
 
 
-async def _uncategorized(books: Books, period: Period, nearby: Sequence[Transaction]) -> Json:
+async def _uncategorized(
+    books: Books, period: Period, nearby: Sequence[Transaction], unpaid: Sequence[InvoiceRow]
+) -> Json:
     rows = [row for row in nearby if row.date in period and (row.is_uncategorized or not row.lines)]
     if not rows:
         return {"count": 0}
-    live = {account.id: account for account in await ACCOUNTS.all(books) if account.active}
-    history = CategoryHistory(
-        PastEntry(row.date, row.signed.amount, row.description or "", category)
-        for row in (*await _earlier(books, period), *nearby)
-        if len(row.lines) == 1 and not (row.is_uncategorized or row.is_transfer or row.is_payment)
-        if (category := row.lines[0].account_id) in live
-    )
+    adviser = await Adviser.of(books, period.widened(DAYS_APART).start, nearby, unpaid)
 
     def amount(row: Transaction) -> Money:
         return total((line.amount for line in row.lines if line.is_uncategorized), row.currency) or row.amount
 
     def view(row: Transaction) -> Json:
-        found = history.suggest(StatementLine(row.date, row.signed.amount, row.description or ""))
-        return _brief(row) | {
-            "uncategorizedPart": amount(row) if amount(row) != row.amount else None,
-            "suggestedCategory": found and live[found.category].ref,
-        }
+        return _brief(row) | {"uncategorizedPart": None if amount(row) == row.amount else amount(row)} | adviser.on(row)
 
     fix = "One wave_update_transactions call, with rows of transactionId and categoryAccountId"
-    return _section(rows, amount, view, {"fix": fix}, UNCATEGORIZED_SHOWN)
-
-
-async def _earlier(books: Books, period: Period) -> list[Transaction]:
-    """The latest transactions before those that the review has read."""
-    reader, found = Reader(books), list[Transaction]()
-    filters = {"endDate": period.widened(DAYS_APART + 1).start}
-    pages = 0
-    async for page in walk(lambda after: reader.page(filters, "DATE_DESC", after)):
-        found += page.items
-        if (pages := pages + 1) == TOTALS_REQUESTS:
-            break
-    return found
+    more = ". Then review again for the rest" if len(rows) > UNCATEGORIZED_SHOWN else ""
+    return _section(rows, amount, view, {"fix": fix + more}, UNCATEGORIZED_SHOWN)
 
 
 def _duplicates(books: Books, period: Period, nearby: Sequence[Transaction]) -> Json:
@@ -177,6 +164,7 @@ def _duplicates(books: Books, period: Period, nearby: Sequence[Transaction]) -> 
         for twins in suspected_twins(nearby, imported, on_statement)
         if twins.first.date in period or twins.second.date in period
     ]
+    found.sort(key=lambda twins: _largest_first(twins.first))
 
     def view(twins: Twins) -> Json:
         return {"pair": [_side(row, imported) for row in (twins.first, twins.second)]}
@@ -194,13 +182,13 @@ async def _clearing(books: Books, period: Period, rows: Sequence[Transaction]) -
     if account is None or not (balance := await account_balance(books, account, period.end)):
         return None
     waiting: dict[Money, list[Transaction]] = {}
-    for row in rows:
+    for row in sorted(rows, key=lambda row: row.date):
         if amount := row.amount_on(account):
             if waiting.get(-amount):
                 waiting[-amount].pop(0)
             else:
                 waiting.setdefault(amount, []).append(row)
-    lone = [row for alike in waiting.values() for row in alike]
+    lone = sorted((row for alike in waiting.values() for row in alike), key=_largest_first)
     fix = "Import the other account's statement with wave_reconcile_statement, or recategorize what is no transfer"
     return {"id": account.id, "balance": balance, "withoutOtherSide": _transactions(lone, {}), "fix": fix}
 

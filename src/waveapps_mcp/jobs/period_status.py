@@ -26,7 +26,8 @@ def status_of(period: Period, closed: dict[Period, Closing]) -> Json:
         key=lambda each: (closed[each].status != "lodged", each.end - each.start),
     )
     if not covering:
-        return {"period": period, "status": "open", "closedParts": [each for each in closed if each.overlap(period)]}
+        parts = [each for each in closed if each.overlap(period)]
+        return {"period": period, "status": "open", "closedParts": parts or None}
     closing = closed[covering[0]]
     within = None if covering[0] == period else covering[0]
     return {"period": period, "status": closing.status, "closedOn": closing.closed_on, "asPartOf": within}
