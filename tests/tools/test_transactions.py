@@ -193,7 +193,15 @@ class TestTheDemoBusiness:
     def sandbox(self, demo_sandbox):
         return demo_sandbox
 
-    async def test_each_bank_balance_rebuilt_from_the_pages_is_the_ledgers(self, assistant, books):
+    async def test_each_bank_balance_rebuilt_from_the_pages_is_the_reports(self, assistant, books):
+        today = str(books.today)
+        report = await assistant.call("wave_get_report", report="balance_sheet", asOf=today, detail="detailed")
+        reported = {
+            row["cells"][-2]: row["cells"][-1]
+            for each in report["sections"]
+            for row in each["rows"]
+            if row["type"] == "data"
+        }
         for account in [each for each in books.accounts if each.subtype in ("CASH_AND_BANK", "CREDIT_CARD")]:
             rows, _ = await every_page(assistant, accountId=account.id, first=100)
             debits = Decimal(0)
@@ -206,3 +214,5 @@ class TestTheDemoBusiness:
 
             assert len({row["id"] for row in rows}) == len(rows)
             assert debits * account.sign == books.balance(account), account.name
+            if account.currency == books.currency:  # The report converts the others.
+                assert debits * account.sign == Decimal(reported[account.name]), account.name

@@ -73,8 +73,11 @@ class InvoiceKind(Kind[Invoice]):
         return [RestoreInvoice(bare), *updating(bare, whole)]
 
     def posting(self, record: Invoice) -> tuple[date, Hashable] | None:
-        accounts = tuple(line.income_account_id for line in record.items)
-        return (record.invoice_date, (record.customer.id, accounts, _amounts(record))) if record.approved else None
+        return (record.invoice_date, _posted(record)) if record.approved else None
+
+    def knock_on_days(self, before: Invoice, after: Invoice) -> list[date]:
+        """A payment's exchange gain, and its income and tax on the cash basis, are worked out from the invoice."""
+        return [] if _posted(before) == _posted(after) else [payment.payment_date for payment in before.payments]
 
     def cautions(self, before: Invoice, after: Invoice) -> list[str]:
         if not before.payments and not before.has_gone_out:
@@ -276,6 +279,10 @@ def _charges(lines: Sequence[SalesLine]) -> Hashable:
 
 def _amounts(invoice: Invoice) -> Hashable:
     return _charges(invoice.items), invoice.exchange_rate, invoice.tax_total, invoice.total
+
+
+def _posted(invoice: Invoice) -> Hashable:
+    return invoice.customer.id, tuple(line.income_account_id for line in invoice.items), _amounts(invoice)
 
 
 def _expected_discount(before: Invoice, subtotal: Money) -> Money:

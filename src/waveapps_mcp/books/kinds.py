@@ -86,6 +86,10 @@ class Kind(ABC, Generic[R]):
         """The day on which the record posts to the ledger, and what it posts. Closed periods are guarded by this."""
         return None
 
+    def knock_on_days(self, before: R, after: R) -> list[date]:
+        """The days of other records whose postings this edit changes too."""
+        return []
+
     def cautions(self, before: R, after: R) -> list[str]:
         """Why this edit needs a person, as phrases such as `changes a customer's email address`."""
         return []

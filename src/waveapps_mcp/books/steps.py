@@ -213,7 +213,7 @@ class Update(Action[R]):
         return kind_of(self.before).cautions(self.before, self.after) + [f"loses {loss}" for loss in self._losses()]
 
     def posting_days(self) -> list[date]:
-        return _posting_days(self.before, self.after)
+        return _posting_days(self.before, self.after) + kind_of(self.before).knock_on_days(self.before, self.after)
 
     async def send(self, books: Books, current: Any) -> Receipt:
         return Receipt(facts=await kind_of(current).update(books, current, replace(current, **self.edits)) or {})

@@ -1,7 +1,7 @@
 """Writing transactions: `steps_to_create`, `steps_to_change` and `steps_to_delete`, and the requests behind them."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from itertools import zip_longest
@@ -11,10 +11,11 @@ from waveapps_mcp.books.accounts import ACCOUNTS
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.kinds import Kind, new_id, reading_before_sending
 from waveapps_mcp.books.steps import Create, Delete, Outcome, Step, Undo, updating
-from waveapps_mcp.books.transaction_filter import ledger_id
-from waveapps_mcp.books.transaction_reads import Reader, transactions_by_id
+from waveapps_mcp.books.transaction_filter import Filter, ledger_id
+from waveapps_mcp.books.transaction_reads import Reader, all_transactions, transactions_by_id
 from waveapps_mcp.books.transaction_rules import check_edit, check_new, require_allowed
 from waveapps_mcp.books.transactions import Line, LineAccount, Transaction
+from waveapps_mcp.core.dates import Period
 from waveapps_mcp.core.tasks import together
 from waveapps_mcp.core.text import folded
 from waveapps_mcp.core.views import Json
@@ -23,6 +24,7 @@ from waveapps_mcp.wave.node import Node
 from waveapps_mcp.wave.operations import Operation
 from waveapps_mcp.wave.paging import walk
 
+TRANSFER_DAYS = 14  # How far apart the two halves of a transfer are looked for.
 RECONCILED = "changes a reconciled transaction"
 
 _CREATE = Operation("""
@@ -51,9 +53,24 @@ def steps_to_change(books: Books, before: Transaction, wanted: Transaction) -> l
     return updating(before, _with_tax_sides(wanted, before.lines))
 
 
-def steps_to_delete(before: Transaction) -> list[Step]:
+def steps_to_delete(before: Transaction, other_half_days: Sequence[date] = ()) -> list[Step]:
     require_allowed(before, "canDelete")
-    return [DeleteTransaction(before)]
+    return [DeleteTransaction(before, other_half_days=tuple(other_half_days))]
+
+
+async def other_half_days(books: Books, row: Transaction) -> list[date]:
+    """Wave doesn't say which row completes a transfer, so these are the days of the nearest that could."""
+    if not row.is_transfer:
+        return []
+    around = Period(row.date, row.date).widened(TRANSFER_DAYS)
+    days = {
+        other.date
+        for other in await all_transactions(books, Filter(around.start, around.end))
+        if other.is_transfer and other.direction != row.direction and other.account != row.account
+        if other.currency != row.currency or other.amount == row.amount
+    }
+    nearest = min((abs(day - row.date) for day in days), default=None)
+    return sorted(day for day in days if abs(day - row.date) == nearest)
 
 
 async def patch_transaction(books: Books, current: Transaction, changes: Json) -> Json:
@@ -77,6 +94,7 @@ def _creation(wanted: Transaction) -> list[Step]:
 @dataclass(frozen=True)
 class DeleteTransaction(Delete[Transaction]):
     name = "delete transaction"
+    other_half_days: tuple[date, ...] = field(default=(), kw_only=True)  # Wave deletes both halves of a transfer.
 
     @property
     def reversal(self) -> Undo:
@@ -88,6 +106,9 @@ class DeleteTransaction(Delete[Transaction]):
 
     def cautions(self) -> list[str]:
         return super().cautions() + ([RECONCILED] if self.before.reconciled else [])
+
+    def posting_days(self) -> list[date]:
+        return [*super().posting_days(), *self.other_half_days]
 
     def report(self, outcome: Outcome) -> Json:
         return {"ok": True, "deletedTransactionIds": [self.before.id], **outcome.receipt.facts}

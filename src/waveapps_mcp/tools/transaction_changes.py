@@ -19,7 +19,7 @@ from waveapps_mcp.books.taxes import TAXES
 from waveapps_mcp.books.transaction_drafts import debits_of, uncategorized_account
 from waveapps_mcp.books.transaction_filter import Filter
 from waveapps_mcp.books.transaction_reads import get_transaction, transactions_by_id
-from waveapps_mcp.books.transaction_writes import steps_to_change, steps_to_create, steps_to_delete
+from waveapps_mcp.books.transaction_writes import other_half_days, steps_to_change, steps_to_create, steps_to_delete
 from waveapps_mcp.books.transactions import Direction, Line, LineAccount, Side, Transaction
 from waveapps_mcp.books.vendors import vendor_meant
 from waveapps_mcp.changes.plan import Plan
@@ -142,7 +142,7 @@ async def wave_update_transaction(books: Books, args: UpdateTransaction) -> Plan
 async def wave_delete_transaction(books: Books, args: OnTransaction) -> Plan:
     """Delete a transaction or journal entry. Deleting a transfer or a foreign-currency one can't be undone."""
     before = await args.transaction(books)
-    return Plan(f"Delete {before.label}", steps_to_delete(before))
+    return Plan(f"Delete {before.label}", steps_to_delete(before, await other_half_days(books, before)))
 
 
 class AttachReceipt(Creating):
