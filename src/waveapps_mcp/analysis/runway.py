@@ -37,6 +37,7 @@ class OpenItem:
     party: str
     due_on: date
     amount: Money
+    number: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

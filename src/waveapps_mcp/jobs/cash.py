@@ -79,6 +79,7 @@ async def cash_outlook(books: Books, months: int = 12) -> CashOutlook:
             row.customer.name or "",
             row.due_date,
             Money(row.owed.amount * row.exchange_rate, currency).rounded(),
+            row.invoice_number,
         )
         for row in invoices
     ]

@@ -3,11 +3,11 @@
 import asyncio
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from waveapps_mcp.analysis.unusual import MonthCheck, check_month
-from waveapps_mcp.analysis.variance import Movement, Ranking, Variance, explain_variance, rank_movements
+from waveapps_mcp.analysis.variance import Driver, Movement, Ranking, Variance, explain_variance, rank_movements
 from waveapps_mcp.books.accounts import Account
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.report_figures import AccountRow, ProfitAndLoss, movement_in, profit_and_loss
@@ -48,6 +48,9 @@ class Explanation:
     check: MonthCheck | None
     possible_bills: Sequence[Posting]
     notes: Sequence[str]
+
+    def cited(self, driver: Driver) -> list[Posting]:
+        return [replace(self.records[x.id], amount=x.amount, payee=x.payee) for x in driver.lines]
 
 
 @dataclass(frozen=True, slots=True)

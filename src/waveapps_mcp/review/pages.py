@@ -20,14 +20,20 @@ STYLESHEET = Path(__file__).with_name("style.css")
 _NEEDS_ATTENTION = (Status.STAGED, Status.UNKNOWN)
 _HISTORY = [status for status in Status if status not in (Status.PREVIEW, *_NEEDS_ATTENTION)]
 
-_templates = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("templates")),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    finalize=lambda value: value if isinstance(value, Markup) else visible(str(value)),
-)
+
+def templates_in(folder: Path) -> Environment:
+    """Whatever they are given stays text, and loses its invisible characters."""
+    return Environment(
+        loader=FileSystemLoader(folder),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: value if isinstance(value, Markup) else visible(str(value)),
+    )
+
+
+_templates = templates_in(Path(__file__).with_name("templates"))
 _templates.globals |= {"wording": wording, "reports": reports, "counted": counted}
 _templates.filters["when"] = lambda at: f"{datetime.fromtimestamp(at).astimezone():%d %b %Y, %H:%M}".lstrip("0")
 

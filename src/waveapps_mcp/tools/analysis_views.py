@@ -6,7 +6,6 @@ from decimal import Decimal
 from itertools import chain, repeat
 
 from waveapps_mcp.analysis.forecast import Estimate, Forecast, NotEnoughHistory
-from waveapps_mcp.analysis.lines import Line
 from waveapps_mcp.analysis.runway import Runway, combine
 from waveapps_mcp.analysis.unusual import MonthCheck
 from waveapps_mcp.analysis.variance import Driver, Movement
@@ -209,16 +208,12 @@ def _warnings(explanations: Sequence[Explanation]) -> list[str]:
 
 
 def _driver(driver: Driver, found: Explanation, most: int) -> Json:
-    def cited(line: Line) -> Json:
-        payee = None if driver.payee else line.payee[:30]
-        return _record(found.records[line.id]) | {"amount": line.amount, "payee": payee}
-
     return {
         "kind": driver.kind,
         "amount": driver.amount,
         "payee": driver.payee,
         "detail": driver.detail,
-        "records": [cited(line) for line in driver.lines[:most]],
+        "records": [_record(x) | {"payee": None if driver.payee else x.payee[:30]} for x in found.cited(driver)[:most]],
         "moreRecords": max(driver.line_count - most, 0) or None,
     }
 
