@@ -127,9 +127,6 @@ class Interface:
             raise Refused(f"{tool}: {result['error']}")
         return result
 
-    def total(self, figure):
-        return sum(getattr(cost, figure) for cost in self.costs)
-
 
 def _through_client(sandbox, client, process):
     async def text(tool, arguments):
