@@ -54,7 +54,8 @@ def private_home(**variables):
     with tempfile.TemporaryDirectory() as folder:
         downloads = Path(folder, "Downloads")
         downloads.mkdir()
-        hidden = ("WAVE_", "XDG_", "DISPLAY", "WAYLAND_DISPLAY", "DBUS_")
+        # Without cached bytecode, start-up would mostly measure Python's compiler.
+        hidden = ("WAVE_", "XDG_", "DISPLAY", "WAYLAND_DISPLAY", "DBUS_", "PYTHONDONTWRITEBYTECODE")
         environ = {name: value for name, value in os.environ.items() if not name.startswith(hidden)}
         environ |= {
             "HOME": folder,

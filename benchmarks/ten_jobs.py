@@ -21,6 +21,10 @@ def dates(period):
     return {"startDate": str(period.start), "endDate": str(period.end)}
 
 
+def banks(books):
+    return [each for each in books.accounts if each.subtype in ("CASH_AND_BANK", "CREDIT_CARD")]
+
+
 async def listed(call, **filters):
     rows, after = [], None
     while True:
@@ -115,10 +119,9 @@ class MonthEnd(Job):
             books.add_expense(12 + 7 * day, description=self.CATEGORIES[day % 4][0], date=month.start + timedelta(day))
             for day in range(20)
         ]
-        banks = (each for each in books.accounts if each.subtype in ("CASH_AND_BANK", "CREDIT_CARD"))
         self.statements = [
             {"accountId": bank.name, "date": str(month.end), "balance": str(books.balance(bank, month.end))}
-            for bank in banks
+            for bank in banks(books)
         ]
 
     def fix(self, row):
@@ -199,9 +202,7 @@ class Reconcile(Job):
         self.path.write_text(text)
 
     async def ours(self, call):
-        result = await call("wave_reconcile_statement", accountId="Operating", path=str(self.path))
-        if result["change"]["status"] == "preview":
-            await call("wave_apply_change", changeId=result["change"]["id"])
+        await call("wave_reconcile_statement", accountId="Operating", path=str(self.path))
 
     async def basic(self, call):
         """The model must also read the file and match the lines itself, which isn't counted."""
@@ -300,19 +301,17 @@ class Deposit(Job):
         ]
         self.numbers = [invoice.number for invoice in self.invoices]
         books.add_transaction("718.24", description="PAYOUT RIDGE SCHOOL", date=books.today - timedelta(2))
-        self.before = {name: books.balance(name) for name in ("Chequing", "Bank Fees", "Uncategorized Income")}
+        self.before = {name: books.balance(name) for name in ("Chequing", "Merchant Fees", "Uncategorized Income")}
 
     async def ours(self, call):
-        (deposit,) = await listed(call, amount="718.24", direction="deposit")
-        fee = {"fee": "21.76", "feeAccountId": "Bank Fees"}
-        await call("wave_match_deposit", transactionId=deposit["id"], invoiceIds=self.numbers, **fee)
+        await call("wave_match_deposit", amount="718.24", invoiceIds=self.numbers)
 
     async def basic(self, call):
         (deposit,) = await listed(call, amount="718.24", direction="deposit")
         bank, day = deposit["account"]["id"], deposit["date"]
         for number in self.numbers:
             await call("wave_record_invoice_payment", invoiceId=number, paymentAccountId=bank, paymentDate=day)
-        fee = {"description": "Fee", "amount": "21.76", "direction": "withdrawal", "categoryAccountId": "Bank Fees"}
+        fee = {"description": "Fee", "amount": "21.76", "direction": "withdrawal", "categoryAccountId": "Merchant Fees"}
         await call("wave_create_transaction", accountId=bank, date=day, **fee)
         await call("wave_delete_transaction", transactionId=deposit["id"])
 

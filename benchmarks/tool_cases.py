@@ -1,27 +1,28 @@
 """One ordinary call for every tool, on the seeded books. The write tools' cases are those of the tests."""
 
-from datetime import timedelta
 from pathlib import Path
 
+from benchmarks.ten_jobs import banks, dates, months
 from tests.write_cases import all_cases
 
 
-def last_month(books):
-    return books.today.replace(day=1) - timedelta(1)
-
-
 def _month(books):
-    return f"{last_month(books):%Y-%m}"
+    return str(months(books, 1))
 
 
-def _year_to_date(books):
-    return {"startDate": str(books.today - timedelta(365)), "endDate": str(books.today)}
+def _year(books):
+    return dates(months(books, 12, 12))
+
+
+def _closing(books):
+    """Of a month that no other case writes to."""
+    return {"period": str(months(books, 4)), "status": "closed", "attestAccountIds": [bank.id for bank in banks(books)]}
 
 
 def _month_of_statement(books):
     """The bank's side of Chequing for last month, which the books already hold."""
-    end, bank = last_month(books), books.account("Chequing")
-    rows = (row for row in books.transactions if end.replace(day=1) <= row.date <= end)
+    month, bank = months(books, 1), books.account("Chequing")
+    rows = (row for row in books.transactions if row.date in month)
     lines = (
         f'{row.date},"{row.description}",{row.amount}\n' for row in rows if row.anchor and row.anchor.account is bank
     )
@@ -40,12 +41,13 @@ CASES = all_cases() | {
     "wave_get_customer": lambda books: {"customerId": books.customers[0].name},
     "wave_get_product": lambda books: {"productId": books.products[0].name},
     "wave_get_transaction": lambda books: {"transactionId": books.add_expense("9.00").id},
-    "wave_get_report": lambda books: {"report": "profit_and_loss", **_year_to_date(books)},
-    "wave_export_report": lambda books: {"report": "profit_and_loss", "format": "xlsx", **_year_to_date(books)},
+    "wave_get_report": lambda books: {"report": "profit_and_loss", **_year(books)},
+    "wave_export_report": lambda books: {"report": "profit_and_loss", "format": "xlsx", **_year(books)},
     "wave_get_account_activity": lambda books: {"accountId": "Office Supplies", "period": _month(books)},
     "wave_explain_variance": lambda books: {"accountId": "Office Supplies", "period": _month(books)},
     "wave_get_profit_by": lambda books: {"by": "customer", "period": _month(books)},
     "wave_review_period": lambda books: {"period": _month(books)},
+    "wave_set_period_status": _closing,
     "wave_reconcile_statement": _month_of_statement,
     # Really sending would leave the next interface nobody to remind.
     "wave_chase_overdue": lambda books: {"dryRun": True},
