@@ -84,7 +84,10 @@ class Episode:
             most = str(max(invoice.amount_due, 1))
             calls = [self.new_call("wave_record_invoice_payment", invoiceId=invoice.id, amount=most) for _ in range(2)]
         clients = [await self.client(watched) for watched in (False, True)]
-        await asyncio.gather(*(each.attempt(tool, **given) for each, (tool, given) in zip(clients, calls, strict=True)))
+        attempts = (each.attempt(tool, **given) for each, (tool, given) in zip(clients, calls, strict=True))
+        for answer in await asyncio.gather(*attempts):
+            if "payment" in answer:
+                self.born_of[answer["payment"]["id"]] = answer["change"]["id"]
 
     async def edit_in_wave(self):
         kind = self.random.choice(list(OWNERS_FIELD))

@@ -58,6 +58,26 @@ async def test_a_failed_or_undone_change_does_not_stand_in_the_way(assistant, sa
     assert len(books.tags) == 1
 
 
+async def test_a_batch_that_ended_with_a_failed_row_does_not_block_the_next_for_ever(
+    approved, sandbox, books, monkeypatch
+):
+    for customer in ("Harbour Cafe", "Northwind"):
+        books.add_invoice(customer, date="2020-01-01")
+    sandbox.faults.refuse()
+    assert (await approved.call("wave_chase_overdue"))["change"]["status"] == "partial"
+    monkeypatch.setattr(gate, "WINDOW_SECONDS", 0)
+
+    again = await approved.call("wave_chase_overdue")
+
+    assert (again["change"]["status"], again["skipped"] != [], len(sandbox.outbox)) == ("applied", True, 2)
+
+
+async def test_a_list_in_a_plans_result_is_there_even_when_empty(assistant, books):
+    books.add_invoice(date="2020-01-01")
+
+    assert (await assistant.call("wave_chase_overdue"))["skipped"] == []
+
+
 async def test_a_lost_request_stays_unknown_until_it_can_no_longer_arrive(assistant, sandbox, books, monkeypatch):
     sandbox.faults.lose_request("write")
     lost = await assistant.attempt("wave_create_tag", name="Refit")

@@ -52,6 +52,17 @@ async def test_an_approval_given_out_of_reach_of_the_books_is_finished_by_the_as
     assert (answer["change"]["status"], books.tags) == ("applied", [])
 
 
+async def test_settling_an_unknown_write_needs_a_terminal(cli, at_terminal, approved, books, sandbox):
+    sandbox.faults.lose_answer("write")
+    lost = (await approved.attempt("wave_send_invoice_reminder", invoiceId=books.add_invoice().id))["change"]["id"]
+    assert "needs a person" in cli("changes", "settle", lost, stdin="yes\n").stderr
+
+    settled = at_terminal("changes", "settle", lost, typed="yes")
+
+    assert "Email a reminder" in settled.stdout
+    assert (await approved.call("wave_list_changes"))["changes"][0]["status"] == "applied"
+
+
 async def test_list_reject_and_export(cli, assistant, staged, sandbox):
     await assistant.call("wave_list_tags")
     assert staged in cli("changes", "list", "--waiting").stdout

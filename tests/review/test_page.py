@@ -68,6 +68,19 @@ async def test_a_person_approves_some_rows_then_undoes_them_and_rejects_another(
     assert len(books.tags) == 1
 
 
+@requires("chromium")
+async def test_a_person_settles_an_unknown_write(page, review, approved, books, sandbox):
+    sandbox.faults.lose_answer("write")
+    await approved.error("wave_send_invoice_reminder", invoiceId=books.add_invoice().id)
+    await page.goto(review.url)
+
+    await page.get_by_role("button", name="It happened").click()
+
+    await page.wait_for_selector(".badge.applied")
+    assert "according to a person on the review page" in await page.inner_text("main")
+    assert len(sandbox.outbox) == 1
+
+
 async def test_nothing_is_shown_or_approved_without_the_secret_and_the_pages_own_form(
     review, http, books, staged_delete
 ):
