@@ -132,8 +132,11 @@ def _arrival_or_departure(evidence: Evidence, lines: list[Line]) -> Cause | None
         # A monthly charge would have shown again within five weeks, and in the five weeks before.
         day = moved[0].day
         beside = (day, day + timedelta(35)) if side == evidence.period else (day - timedelta(35), day)
-        if large or evidence.covers(Period(*beside)):
-            return Cause(DriverKind.ONE_OFF, amount, f"On {day}, and not in the other records read.", moved, payee)
+        is_alone = evidence.covers(Period(*beside))
+        if large or is_alone:
+            doubt = "" if is_alone else " They are too few to show that it doesn't recur."
+            detail = f"On {day}, and not in the other records read.{doubt}"
+            return Cause(DriverKind.ONE_OFF, amount, detail, moved, payee)
     if side == evidence.period and evidence.comparison.start < side.start:
         return Cause(DriverKind.NEW_PAYEE, amount, f"First seen on {moved[0].day} in the records read.", moved, payee)
     return None
