@@ -5,7 +5,7 @@ import sys
 import typer
 
 from waveapps_mcp import __version__
-from waveapps_mcp.cli import calling, changes, dashboard, demo, install, serving, signing_in, statement
+from waveapps_mcp.cli import calling, changes, dashboard, demo, install, reconcile, serving, signing_in, statement
 from waveapps_mcp.core.errors import ConnectorError
 from waveapps_mcp.core.text import visible
 
@@ -31,6 +31,7 @@ app.command()(calling.tools)
 app.command()(calling.call)
 app.command()(statement.statement)
 app.command()(dashboard.dashboard)
+app.command()(reconcile.reconcile)
 app.command()(demo.sandbox)
 app.command()(changes.review)
 app.add_typer(changes.app, name="changes")

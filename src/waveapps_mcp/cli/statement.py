@@ -1,6 +1,7 @@
 """`statement`: what we read from a bank file, with no Wave session."""
 
 import json
+from dataclasses import fields
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,27 +20,41 @@ from waveapps_mcp.statements.model import (
     Statement,
 )
 
+File = Annotated[Path, typer.Argument(help="A CSV, TSV, XLSX, OFX, QFX, QBO or text PDF file.")]
+Order = Annotated[DateOrder | None, typer.Option(help="How to read 02/03/2026.")]
+Year = Annotated[int | None, typer.Option(help="The year of the latest line, where dates have none.")]
+Mark = Annotated[DecimalMark | None, typer.Option(help="How to read 1,234.")]
+PositiveIs = Annotated[Direction | None, typer.Option(help="Which way a positive amount went.")]
+Fees = Annotated[FeeTreatment | None, typer.Option(help="Whether amounts include the fee column.")]
+Column = Annotated[str | None, typer.Option(help="A header, or a number from 1.")]
+OutColumn = Annotated[str | None, typer.Option(help="The column of money going out.")]
+InColumn = Annotated[str | None, typer.Option(help="The column of money coming in.")]
+BalanceColumn = Annotated[str | None, typer.Option(help="The running balance, or none.")]
+Sheet = Annotated[str | None, typer.Option(help="Which sheet or table to read.")]
+FileAccount = Annotated[str | None, typer.Option(help="Which of the file's accounts to read, or all.")]
+
 
 def flag(option: str) -> str:
     return "--" + option.replace("_", "-")
 
 
 def statement(
-    file: Annotated[Path, typer.Argument(help="A CSV, TSV, XLSX, OFX, QFX, QBO or text PDF file.")],
+    context: typer.Context,
+    file: File,
     kind: Annotated[AccountKind, typer.Option(help="The kind of account. Payment processors count as bank.")],
-    date_order: Annotated[DateOrder | None, typer.Option(help="How to read 02/03/2026.")] = None,
-    year: Annotated[int | None, typer.Option(help="The year of the latest line, where dates have none.")] = None,
-    decimal_mark: Annotated[DecimalMark | None, typer.Option(help="How to read 1,234.")] = None,
-    positive_is: Annotated[Direction | None, typer.Option(help="Which way a positive amount went.")] = None,
-    fees: Annotated[FeeTreatment | None, typer.Option(help="Whether amounts include the fee column.")] = None,
-    date_column: Annotated[str | None, typer.Option(help="A header, or a number from 1.")] = None,
-    description_column: Annotated[str | None, typer.Option(help="A header, or a number from 1.")] = None,
-    amount_column: Annotated[str | None, typer.Option(help="A header, or a number from 1.")] = None,
-    out_column: Annotated[str | None, typer.Option(help="The column of money going out.")] = None,
-    in_column: Annotated[str | None, typer.Option(help="The column of money coming in.")] = None,
-    balance_column: Annotated[str | None, typer.Option(help="The running balance, or none.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="Which sheet or table to read.")] = None,
-    account: Annotated[str | None, typer.Option(help="Which of the file's accounts to read, or all.")] = None,
+    date_order: Order = None,
+    year: Year = None,
+    decimal_mark: Mark = None,
+    positive_is: PositiveIs = None,
+    fees: Fees = None,
+    date_column: Column = None,
+    description_column: Column = None,
+    amount_column: Column = None,
+    out_column: OutColumn = None,
+    in_column: InColumn = None,
+    balance_column: BalanceColumn = None,
+    sheet: Sheet = None,
+    account: FileAccount = None,
     currency: Annotated[str | None, typer.Option(help="Which of the file's currencies to read.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
 ) -> None:
@@ -49,22 +64,7 @@ def statement(
     """
     from waveapps_mcp.statements.reader import load, read_statement
 
-    options = ReadOptions(
-        date_order=date_order,
-        year=year,
-        decimal_mark=decimal_mark,
-        positive_is=positive_is,
-        fees=fees,
-        date_column=date_column,
-        description_column=description_column,
-        amount_column=amount_column,
-        out_column=out_column,
-        in_column=in_column,
-        balance_column=balance_column,
-        sheet=sheet,
-        account=account,
-        currency=currency,
-    )
+    options = ReadOptions(**{each.name: context.params[each.name] for each in fields(ReadOptions)})
     read = read_statement(load(file), kind, options, spell=flag)
     typer.echo(json.dumps(_as_json(read)) if as_json else visible(_as_table(read)).encode(errors="replace"))
 

@@ -42,6 +42,7 @@ class Report:
             "skipped": [
                 {"row": row.row, "page": row.page, "reason": row.reason, "text": row.text[:_DESCRIPTION_LENGTH]}
                 for row in self.found.statement.skipped
+                if row.reason != "header"
             ],
         }
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
@@ -18,8 +18,10 @@ from waveapps_mcp.core.errors import InvalidInput, NotFound
 from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.progress import report
 from waveapps_mcp.statements.matching import Matching, amount_of, line_keys, match_lines
-from waveapps_mcp.statements.model import AccountKind, Balance, BookEntry, Statement
+from waveapps_mcp.statements.model import AccountKind, Balance, BookEntry, ReadOptions, Statement, Unclear
+from waveapps_mcp.statements.payees import payee_key
 from waveapps_mcp.statements.proof import Proof, prove_balance
+from waveapps_mcp.statements.reader import read_statement
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,26 @@ async def statement_account(books: Books, wanted: str) -> Account:
 
 def kind_of_account(account: Account) -> AccountKind:
     return "card" if account.account_type == "liability" else "bank"
+
+
+async def read_for(
+    books: Books, account: Account, source: bytes | str, options: ReadOptions, spell: Callable[[str], str]
+) -> Statement:
+    """A bank's file of nothing but positive amounts is unclear, unless the books have each of them as money in."""
+    kind = kind_of_account(account)
+    report("Reading the statement")
+    try:
+        return await asyncio.to_thread(read_statement, source, kind, options, spell=spell)
+    except Unclear as unclear:
+        if unclear.option != "positive_is" or kind != "bank":
+            raise
+        statement = await read_for(books, account, source, replace(options, positive_is="in"), spell)
+        found = await compare(books, account, statement)
+        known = {(entry.amount, payee_key(entry.description)) for entry in found.entries.values()}
+        matched = {match.line for match in found.matching.matched}
+        if all(line in matched or (line.amount, payee_key(line.description)) in known for line in statement.lines):
+            return statement
+        raise
 
 
 def with_closing(statement: Statement, balance: Money | None, day: date | None) -> Statement:

@@ -6,7 +6,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from waveapps_mcp.core.errors import InvalidInput
+from waveapps_mcp.core.errors import Ambiguous, InvalidInput
 
 MAX_BYTES = 20 * 1024 * 1024
 MAX_LINES = 100_000
@@ -121,6 +121,14 @@ class Question(Exception):
         self.cause = cause
         self.option = option
         self.answers = answers if isinstance(answers, str) else " or ".join(list(answers)[:12])
+
+
+class Unclear(Ambiguous):
+    """A `Question` as the reader's caller gets it."""
+
+    def __init__(self, message: str, option: str) -> None:
+        super().__init__(message)
+        self.option = option
 
 
 class NoTable(InvalidInput):

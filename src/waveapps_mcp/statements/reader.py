@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from waveapps_mcp.core.errors import Ambiguous, InvalidInput
+from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.text import camel_case
 from waveapps_mcp.statements.model import (
     MAX_BYTES,
@@ -12,6 +12,7 @@ from waveapps_mcp.statements.model import (
     Question,
     ReadOptions,
     Statement,
+    Unclear,
     too_large,
     too_many_lines,
 )
@@ -42,7 +43,7 @@ def read_statement(
 ) -> Statement:
     """Reads a file's bytes or its text.
 
-    Raises `Ambiguous` where two readings fit, naming the field of `options` that settles it as `spell` writes it.
+    Raises `Unclear` where two readings fit, naming the field of `options` that settles it as `spell` writes it.
     """
     if len(source) > MAX_BYTES:
         raise too_large(f"is larger than {MAX_BYTES >> 20} MB")
@@ -55,7 +56,8 @@ def read_statement(
     try:
         statement = _read(source, kind, options, spell)
     except Question as question:
-        raise Ambiguous(f"{question.cause}. Set {spell(question.option)} to {question.answers}.") from None
+        message = f"{question.cause}. Set {spell(question.option)} to {question.answers}."
+        raise Unclear(message, question.option) from None
     if len(statement.lines) > MAX_LINES:
         raise too_many_lines()
     if options.currency and statement.currency and statement.currency != options.currency.upper():

@@ -1,7 +1,7 @@
 """Reconciling a bank statement, and settling invoices from a deposit."""
 
-import asyncio
 import hashlib
+from collections.abc import Callable
 from dataclasses import fields, replace
 
 from pydantic import Field
@@ -14,15 +14,14 @@ from waveapps_mcp.books.transaction_reads import get_transaction
 from waveapps_mcp.changes.plan import Plan
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.money import Money
-from waveapps_mcp.core.progress import report
 from waveapps_mcp.core.text import camel_case
 from waveapps_mcp.core.views import Json, shown
 from waveapps_mcp.jobs.deposits import Terms, deposit_of, plan_match, suggest_invoices
 from waveapps_mcp.jobs.importing import plan_import, remember, sort_lines
 from waveapps_mcp.jobs.reconciliation_report import NO_TICK, Report, Section
-from waveapps_mcp.jobs.reconciling import Correction, compare, kind_of_account, statement_account, with_closing
+from waveapps_mcp.jobs.reconciling import Correction, compare, read_for, statement_account, with_closing
 from waveapps_mcp.statements.model import DateOrder, DecimalMark, Direction, FeeTreatment, ReadOptions
-from waveapps_mcp.statements.reader import load, read_statement
+from waveapps_mcp.statements.reader import load
 from waveapps_mcp.tools.arguments import Arguments, Creating, Day, Id, Name, NonNegative, Number, Positive, described
 from waveapps_mcp.tools.declaration import Effect, tool
 from waveapps_mcp.tools.results import as_text
@@ -109,16 +108,19 @@ async def wave_reconcile_statement(books: Books, args: ReconcileStatement) -> Pl
     """Match a bank or card statement (CSV, XLSX, OFX, PDF) to an account, prove its closing balance, and add the
     missing lines as one change, never twice. Matches are remembered; corrections change them.
     """
+    plan, _ = await reconcile(books, args, _spelt)
+    return plan
+
+
+async def reconcile(books: Books, args: ReconcileStatement, spell: Callable[[str], str]) -> tuple[Plan, Report]:
+    """`spell` names an option of the file's reader as the caller would give it."""
     if args.closing_balance is None:
         args.refuse("closing_date", because="without closingBalance")
     if args.offset and not args.show:
         args.refuse("offset", because="without show")
     account = await statement_account(books, args.account_id)
     corrections = [await each.resolved(books) for each in args.corrections]
-    report("Reading the statement")
-    statement = await asyncio.to_thread(
-        read_statement, args.source(books), kind_of_account(account), args.options(account.currency), spell=_spelt
-    )
+    statement = await read_for(books, account, args.source(books), args.options(account.currency), spell)
     stated = None if args.closing_balance is None else Money.exact(args.closing_balance, account.currency)
     found = await compare(books, account, with_closing(statement, stated, args.closing_date), corrections)
     sorted_ = await sort_lines(books, found, corrections, despite_feed=args.include_awaiting_feed)
@@ -126,11 +128,11 @@ async def wave_reconcile_statement(books: Books, args: ReconcileStatement) -> Pl
     if not args.dry_run:
         remember(books, found, sorted_)
     told = Report(found, sorted_)
-    return replace(plan, result=_result(told, args), findings=told.findings() if plan.rows else None)
+    return replace(plan, result=_result(told, args), findings=told.findings() if plan.rows else None), told
 
 
 def _spelt(option: str) -> str:
-    return {"account": "fileAccount", "currency": "accountId"}.get(option) or camel_case(option)
+    return {"account": "fileAccount", "currency": "accountId, by its currency,"}.get(option) or camel_case(option)
 
 
 def _result(told: Report, args: ReconcileStatement) -> Json:
