@@ -25,7 +25,7 @@ UNCATEGORIZED_SUBTYPES = frozenset({"UNCATEGORIZED_INCOME", "UNCATEGORIZED_EXPEN
 
 # No client is known to select pageInfo here, so a short page is the only sign of the end.
 _LIST = Operation("""
-query ListAccounts($businessId: ID!, $page: Int, $pageSize: Int) {
+query ListAccounts($businessId: ID!, $page: Int!, $pageSize: Int!) {
   business(id: $businessId) {
     current: accounts(page: $page, pageSize: $pageSize, isArchived: false) { edges { node { ...Listed } } }
     archived: accounts(page: $page, pageSize: $pageSize, isArchived: true) { edges { node { ...Listed } } }

@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.vendors import VENDORS, Vendor
@@ -18,7 +18,8 @@ PAGE_SIZE = 200
 
 _LIST = Operation("""
 query ListBills(
-  $businessId: ID!, $page: Int, $pageSize: Int, $sort: BillSort, $vendorId: ID, $billDateStart: Date, $billDateEnd: Date
+  $businessId: ID!, $page: Int!, $pageSize: Int!, $sort: BillSort!,
+  $vendorId: ID, $billDateStart: Date, $billDateEnd: Date
 ) {
   business(id: $businessId) {
     bills(
@@ -64,12 +65,19 @@ class BillFilter:
 
 
 async def bills_page(books: Books, wanted: BillFilter, number: int, size: int = PAGE_SIZE) -> Page[Bill]:
-    """Without vendor names, which `with_vendor_names` adds."""
-    given = {"vendorId": wanted.vendor_id, "billDateStart": wanted.start, "billDateEnd": wanted.end}
+    """Without vendor names, which `with_vendor_names` adds.
+
+    Wave's date bounds aren't known to be inclusive, so a day more is asked for at each end and dropped here. A page
+    within dates may therefore be short, and has no count.
+    """
+    start, end = wanted.start and wanted.start - timedelta(1), wanted.end and wanted.end + timedelta(1)
+    given = {"vendorId": wanted.vendor_id, "billDateStart": start, "billDateEnd": end}
     filters = {key: value for key, value in given.items() if value}
     data = await books.wave.query(_LIST, businessId=books.gid, page=number, pageSize=size, sort=wanted.sort, **filters)
     bills = data.child("business").child("bills")
-    return Page.counted(bills.edges(), number, size, bills.child("pageInfo").integer("totalCount")).map(_bill)
+    page = Page.counted(bills.edges(), number, size, bills.child("pageInfo").integer("totalCount")).map(_bill)
+    within = [bill for bill in page.items if (wanted.start or date.min) <= bill.bill_date <= (wanted.end or date.max)]
+    return replace(page, items=within, total_count=None) if start or end else page
 
 
 async def all_bills(books: Books, wanted: BillFilter | None = None) -> list[Bill]:

@@ -5,6 +5,7 @@ from datetime import date, datetime, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from waveapps_mcp.core.records import unshown
 from waveapps_mcp.wave.client import Wave
 from waveapps_mcp.wave.node import Node
 
@@ -32,6 +33,8 @@ class Business:
     phone: str | None
     website: str | None
     senders: tuple[Sender, ...]
+    currency_symbol: str | None = unshown(None)
+    currency_name: str | None = unshown(None)
 
     @property
     def zone(self) -> tzinfo | None:
@@ -68,10 +71,13 @@ def _business(node: Node) -> Business:
         place = node.get(key, Node.child)
         return place.get("name", Node.text) if place else None
 
+    currency = node.child("primary_currency")
     return Business(
         id=node.id(),
         name=node.text("company_name"),
-        currency=node.child("primary_currency").text("code"),
+        currency=currency.text("code"),
+        currency_symbol=currency.get("symbol", Node.text),
+        currency_name=currency.get("name", Node.text),
         is_personal=node.flag("is_personal"),
         is_default=node.flag("is_default_business"),
         timezone=node.get("timezone_id", Node.text),

@@ -45,7 +45,7 @@ fragment Whole on Customer {
 fragment Place on Address { addressLine1 addressLine2 city province { code } country { code } postalCode }"""
 _LIST = Operation(
     """
-query ListCustomers($businessId: ID!, $page: Int, $pageSize: Int) {
+query ListCustomers($businessId: ID!, $page: Int!, $pageSize: Int!) {
   business(id: $businessId) {
     customers(page: $page, pageSize: $pageSize, sort: [NAME_ASC]) {
       edges { node { ...Whole } }
@@ -73,8 +73,10 @@ mutation DeleteCustomer($input: CustomerDeleteInput!) {
   customerDelete(input: $input) { didSucceed inputErrors { path message } }
 }""")
 _FIRST_ESTIMATE = Operation("""
-query FirstEstimateOfCustomer($businessId: ID!, $customerId: ID) {
-  business(id: $businessId) { estimates(page: 1, pageSize: 1, customerId: $customerId) { edges { node { id } } } }
+query FirstEstimateOfCustomer($businessId: ID!, $customerId: ID!) {
+  business(id: $businessId) {
+    estimates(page: 1, pageSize: 1, sort: ESTIMATE_DATE_DESC, customerId: $customerId) { edges { node { id } } }
+  }
 }""")
 
 

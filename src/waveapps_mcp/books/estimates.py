@@ -36,7 +36,7 @@ _AMOUNT = "\nfragment Amount on Money { minorUnitValue currency { code exponent 
 _LIST = Operation(
     """
 query ListEstimates(
-  $businessId: ID!, $page: Int, $pageSize: Int, $sort: EstimateSort!, $status: EstimateListStatusFilter,
+  $businessId: ID!, $page: Int!, $pageSize: Int!, $sort: EstimateSort!, $status: EstimateListStatusFilter,
   $customerId: ID, $start: Date, $end: Date, $number: String
 ) {
   business(id: $businessId) {

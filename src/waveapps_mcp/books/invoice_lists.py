@@ -27,6 +27,7 @@ PAGE_SIZE = 200
 Status = Literal["draft", "unpaid", "paid", "overdue", "partial"]
 
 SHORTCUT_FAILED = (WaveRefused, WaveChanged, NoAnswer, NotFound)
+_OWING = ("unpaid", "overdue", "partial")
 _PUBLIC_SORTS = {"invoice_date": "INVOICE_DATE", "due_date": "DUE_AT", "amount_due": "AMOUNT_DUE"}
 
 _FILTERED = Operation(
@@ -192,13 +193,20 @@ async def search_invoices(
     if dated_or_numbered and not raw:
         fetch = _public_pages(books, wanted, sort)
         try:
-            whole = not wanted.number and wanted.status not in ("unpaid", "partial")
+            whole = not wanted.number and wanted.status not in _OWING
             return InvoiceSearch(wanted, books.today, fetch, await fetch(1, PAGE_SIZE), whole)
         except SHORTCUT_FAILED:
             pass
-    fetch = _rest_pages(books, wanted, sort, raw)
-    whole = not dated_or_numbered and wanted.status != "partial"
-    return InvoiceSearch(wanted, books.today, fetch, await fetch(1, PAGE_SIZE), whole)
+    # An invoice can be both late and part paid. Which of the two Wave calls it is unknown, so neither filter is used.
+    sent = replace(wanted, status="unpaid") if wanted.status in _OWING else wanted
+    fetch = _rest_pages(books, sent, sort, raw)
+    first = await fetch(1, PAGE_SIZE)
+    if sent.status == "unpaid" and all(row.status == "unpaid" for row in first.items):
+        # Nor is `unpaid` known to cover all that is owed, until it has given a row with another status.
+        sent = replace(wanted, status=None)
+        fetch = _rest_pages(books, sent, sort, raw)
+        first = await fetch(1, PAGE_SIZE)
+    return InvoiceSearch(wanted, books.today, fetch, first, not dated_or_numbered and sent == wanted)
 
 
 async def invoices_numbered(books: Books, number: str) -> list[str]:
@@ -224,9 +232,7 @@ async def _ids_by_shortcut(books: Books, number: str) -> list[str]:
 
 
 def _rest_pages(books: Books, wanted: InvoiceFilter, sort: str, raw: bool) -> Fetch:
-    # Wave calls a part-paid invoice overdue once it is late, so its own `partial` filter may miss some.
-    status = "unpaid" if wanted.status == "partial" else wanted.status
-    params = {"sort": sort, "status": status, "embed_customer": True, "customer.id": wanted.customer_id}
+    params = {"sort": sort, "status": wanted.status, "embed_customer": True, "customer.id": wanted.customer_id}
 
     async def fetch(number: int, size: int) -> Page[InvoiceRow]:
         try:
@@ -244,8 +250,7 @@ def _public_pages(books: Books, wanted: InvoiceFilter, sort: str) -> Fetch:
     variables = {
         "businessId": books.gid,
         "sort": [f"{_PUBLIC_SORTS[sort.lstrip('-')]}_{'DESC' if sort.startswith('-') else 'ASC'}"],
-        # What UNPAID covers there is unknown.
-        "status": wanted.status.upper() if wanted.status in ("draft", "paid", "overdue") else None,
+        "status": wanted.status.upper() if wanted.status and wanted.status not in _OWING else None,
         "customerId": wanted.customer_id and gid(books.id, "Customer", wanted.customer_id),
         "start": wanted.start,
         "end": wanted.end,

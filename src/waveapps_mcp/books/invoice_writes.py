@@ -52,11 +52,11 @@ class InvoiceKind(Kind[Invoice]):
         ]
 
     async def create(self, books: Books, draft: Invoice) -> str:
-        return (await books.wave.write("POST", books.path("invoices"), _body(draft))).id()
+        return (await books.wave.write("POST", books.path("invoices"), _body(books, draft))).id()
 
     async def update(self, books: Books, current: Invoice, wanted: Invoice) -> None:
         require_sound(current, wanted)
-        body = {"status": "saved"} if _only_approves(current, wanted) else _body(wanted)
+        body = {"status": "saved"} if _only_approves(current, wanted) else _body(books, wanted)
         await books.wave.write("PATCH", books.path("invoices", current.id), body)
 
     async def delete(self, books: Books, current: Invoice) -> None:
@@ -323,9 +323,11 @@ def _unsent_copy(invoice: Invoice) -> Invoice:
     )
 
 
-def _body(invoice: Invoice) -> Json:
+def _body(books: Books, invoice: Invoice) -> Json:
     """Everything, every time: an edit is said to empty the lists and reset the flags that it leaves out."""
-    code = invoice.currency
+    code, business = invoice.currency, books.business
+    # Only the whole currency has been tried. For one that it lacks, another client sends the code as the name.
+    symbol, currency_name = (business.currency_symbol, business.currency_name) if code == books.currency else ("", "")
     return {
         "customer": {"id": int(invoice.customer.id)},
         "status": "saved" if invoice.approved else "draft",
@@ -335,8 +337,8 @@ def _body(invoice: Invoice) -> Json:
         "invoice_currency": {
             "url": f"https://api.waveapps.com/currencies/{code}/",
             "code": code,
-            "symbol": "",
-            "name": code,
+            "symbol": symbol or "",
+            "name": currency_name or code,
             "plural": None,
         },
         "exchange_rate": "1.0000000000" if invoice.exchange_rate == ONE else plain(invoice.exchange_rate),

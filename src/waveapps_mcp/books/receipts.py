@@ -13,7 +13,7 @@ from waveapps_mcp.books.steps import Action, Create, Outcome, Receipt, Seen, Ste
 from waveapps_mcp.books.transaction_rules import require_allowed
 from waveapps_mcp.books.transaction_writes import RECONCILED, patch_transaction
 from waveapps_mcp.books.transactions import Transaction
-from waveapps_mcp.core.errors import InvalidInput, NotDelivered, NotFound, RequestOutdated, Stale, WaveRefused
+from waveapps_mcp.core.errors import InvalidInput, NotDelivered, NotFound, Stale, WaveChanged, WaveRefused
 from waveapps_mcp.core.files import read_limited
 from waveapps_mcp.core.views import Json
 from waveapps_mcp.wave import connection
@@ -156,7 +156,7 @@ async def _statuses(books: Books, upload_id: str) -> AsyncIterator[str | None]:
     async for _ in _tries(POLLS):
         try:
             upload = await books.wave.get(books.path("attachments"), {"uuid": upload_id, "type": "RECEIPT"})
-        except (WaveRefused, RequestOutdated):  # Until it is ready, the answer may have any status.
+        except (WaveRefused, WaveChanged):  # Until it is ready, the answer may have any status and shape.
             continue
         yield upload.get("upload_status", Node.text)
 

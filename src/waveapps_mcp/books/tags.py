@@ -21,7 +21,7 @@ query ListTags($businessId: ID!, $pagination: AccountingTagsPaginationInput!) {
   }
 }""")
 _FIRST_USE = Operation("""
-query FirstTaggedTransaction($businessId: ID!, $filters: TransactionFilter) {
+query FirstTaggedTransaction($businessId: ID!, $filters: TransactionFilter!) {
   business(id: $businessId) { transactions(first: 1, filters: $filters, sort: [DATE_DESC]) { edges { node { id } } } }
 }""")
 _CREATE = Operation("""

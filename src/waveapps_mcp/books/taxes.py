@@ -16,7 +16,7 @@ PAGE_SIZE = 200
 
 # An explicit null for isArchived gives current and archived taxes together.
 _LIST = Operation("""
-query ListSalesTaxes($businessId: ID!, $page: Int, $pageSize: Int, $isArchived: Boolean) {
+query ListSalesTaxes($businessId: ID!, $page: Int!, $pageSize: Int!, $isArchived: Boolean) {
   business(id: $businessId) {
     salesTaxes(page: $page, pageSize: $pageSize, isArchived: $isArchived) {
       edges { node {

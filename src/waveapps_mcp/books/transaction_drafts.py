@@ -16,7 +16,7 @@ from waveapps_mcp.wave.node import Node
 from waveapps_mcp.wave.operations import Operation
 
 _TAX_ACCOUNT = Operation("""
-query SalesTaxAccount($businessId: ID!, $input: SalesTaxSummaryInput) {
+query SalesTaxAccount($businessId: ID!, $input: SalesTaxSummaryInput!) {
   business(id: $businessId) { salesTaxSummary(input: $input) { taxCalculationErrored appliedTaxes { account { id } } } }
 }""")
 

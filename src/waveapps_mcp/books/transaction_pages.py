@@ -26,7 +26,9 @@ HOPELESS_ROWS = TOTALS_REQUESTS * PAGE_SIZE * 3 // 2  # With a margin, since the
 _OUR_CURSOR = "created "
 
 _LIST_AND_SAMPLE = Operation(f"""
-query ListAndSampleTransactions({PAGE_VARIABLES}, $sampleFilters: TransactionFilter, $sampleSort: [TransactionSort!]) {{
+query ListAndSampleTransactions(
+  {PAGE_VARIABLES}, $sampleFilters: TransactionFilter!, $sampleSort: [TransactionSort!]!
+) {{
   business(id: $businessId) {{
     {page_selection()}
     sample: transactions(first: $first, filters: $sampleFilters, sort: $sampleSort) {{ edges {{ node {{ date }} }} }}

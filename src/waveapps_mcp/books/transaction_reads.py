@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import lru_cache
+from operator import attrgetter
 from sys import intern
 from typing import Any, cast
 
@@ -44,7 +45,9 @@ fragment Row on ClientTransaction {
 fragment Posting on ClientTransactionLineItem {
   order itemType amount accountAmount businessAmount isReconciled account { id name }
 }"""
-PAGE_VARIABLES = "$businessId: ID!, $first: Int, $after: String, $filters: TransactionFilter, $sort: [TransactionSort!]"
+PAGE_VARIABLES = (
+    "$businessId: ID!, $first: Int!, $after: String, $filters: TransactionFilter!, $sort: [TransactionSort!]!"
+)
 
 
 def page_selection(also: str = "") -> str:
@@ -196,7 +199,8 @@ class Reader:
         currency = intern(currency_node.text("code")) if currency_node else self._books.currency
         anchor_node, line_nodes = node.child_or_none("anchorLineItem"), node.nullable("lineItems", Node.children) or []
         anchor = self._posting(anchor_node, currency) if anchor_node else None
-        lines = tuple(self._line(each, currency) for each in line_nodes)
+        # A patch reuses stored lines by position, and Wave isn't known to list them by their numbers.
+        lines = tuple(sorted((self._line(each, currency) for each in line_nodes), key=attrgetter("order")))
         missing = tuple(node.nullable("missingFields", Node.values) or ())
         direction = _shared(node.text_or_none("direction"))
         if anchor:

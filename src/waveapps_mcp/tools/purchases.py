@@ -45,8 +45,8 @@ async def wave_list_bills(books: Books, args: ListBills) -> Json:
 async def _bills(books: Books, wanted: BillFilter, args: ListBills) -> tuple[Page[Bill], list[Bill] | None]:
     """The page, and every matching bill if those were read."""
     fetch = partial(bills_page, books, wanted)
-    if args.unpaid is not None:  # Wave has no filter for this.
-        matching = [bill for bill in await all_pages(fetch) if bill.is_unpaid == args.unpaid]
+    if args.unpaid is not None or wanted.start or wanted.end:  # These are applied here, so Wave's pages aren't ours.
+        matching = [bill for bill in await all_pages(fetch) if args.unpaid in (None, bill.is_unpaid)]
         return Page.cut_from(matching, args.page, args.page_size), matching
     if args.page > 1:
         return await fetch(args.page, args.page_size), None

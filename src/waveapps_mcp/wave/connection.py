@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 import httpx
 
+from waveapps_mcp import __version__
 from waveapps_mcp.core.errors import NoAnswer, NotDelivered, SignedOut, WaveRefused
 from waveapps_mcp.core.progress import seconds_left
 from waveapps_mcp.wave.credentials import Credentials, Session
@@ -40,6 +41,7 @@ class Request:
     body: Any = None
     upload: tuple[str, bytes, str] | None = None
     public: bool = False
+    wants_json: bool = True  # False where nothing is known of the answer's body.
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,11 @@ class Reply:
         errors = self.json.get("errors") if isinstance(self.json, dict) else None
         entries = [each for each in errors if isinstance(each, dict)] if isinstance(errors, list) else []
         return {(each.get("extensions") or {}).get("code") for each in entries}
+
+    @property
+    def is_stale(self) -> bool:
+        """The status and code of a stale sequence are unknown, so only its message tells."""
+        return bool(self.error_codes) and "stale transaction sequence" in self.reason.lower()
 
     @property
     def reason(self) -> str:
@@ -116,14 +123,15 @@ class Connection:
 
     async def accepts(self, session: Session, check: Literal["expiry", "touch"] = "expiry") -> bool:
         """Whether a session is alive. `touch` also restarts its idle window. Only the status is known to mean much."""
-        request = Request("GET", f"{self.api_origin}/oauth2/token/{check}/", f"the session {check}", writes=False)
+        url = f"{self.api_origin}/oauth2/token/{check}/"
+        request = Request("GET", url, f"the session {check}", writes=False, wants_json=False)
         return (await self._persist(request, session)).status not in (401, 403)
 
     async def download(self, url: str) -> bytes:
         """A signed link points outside Wave, so it is fetched with no credentials and no cookies."""
         if not url.startswith(f"{self.sandbox_url}/" if self.sandbox_url else "https://"):
             raise WaveRefused("Wave gave a download link that isn't safe to follow. Download the file in Wave.")
-        reply = await self._persist(Request("GET", url, "the download", writes=False), None)
+        reply = await self._persist(Request("GET", url, "the download", writes=False, wants_json=False), None)
         if reply.status != 200:
             raise WaveRefused(f"The download link answered HTTP {reply.status}. Try again for a fresh link.")
         return reply.content
@@ -181,13 +189,13 @@ class Connection:
             raise _Throttled(_retry_after(reply.headers.get("retry-after", "")))
         if self.watcher and session:
             self.watcher(request, reply)
-        unreadable = session is not None and reply.status < 300 and reply.content and reply.json is None
-        if reply.status >= 500 or unreadable or "INTERNAL_SERVER_ERROR" in reply.error_codes:
+        unreadable = request.wants_json and reply.status < 300 and reply.content and reply.json is None
+        if (reply.status >= 500 or unreadable or "INTERNAL_SERVER_ERROR" in reply.error_codes) and not reply.is_stale:
             raise NoAnswer(f"Wave failed on {request.name} (HTTP {reply.status}: {reply.reason}).{retry}")
         return reply
 
     async def _exchange(self, request: Request, session: Session | None) -> Reply:
-        headers = {"Accept-Encoding": "gzip"}
+        headers = {"Accept-Encoding": "gzip", "User-Agent": f"waveapps-mcp/{__version__}"}
         if session:
             headers |= {"Authorization": f"Bearer {session.token}", "Accept": "application/json"}
             if session.csrf_token and request.method != "GET" and not request.public:

@@ -65,10 +65,15 @@ def _data(operation: Operation, reply: Reply) -> dict[str, Any]:
         raise WaveRefused(f"Wave doesn't know a code in {detail}. Use ISO codes, such as GBP and GB.")
     if codes & _OUTDATED or (not codes and reply.status in (404, 405)):
         raise RequestOutdated(f"it no longer accepts {detail}")
-    if "stale transaction sequence" in reply.reason.lower():
+    if reply.is_stale:
         raise Stale("The transaction was changed in Wave meanwhile (stale sequence). Read it again, then decide.")
     if "NOT_FOUND" in codes:
         raise NotFound(f"Wave found no such record for {detail}. Check the id.")
+    if "not approved for access" in reply.reason and not operation.public:
+        raise WaveRefused(
+            f"Wave refused {detail}, as it does a developer's API token. This needs a web session: "
+            "run `waveapps-mcp login`, and unset WAVE_AUTH_TOKEN."
+        )
     if codes - {None} or 300 <= reply.status < 500:
         where = " on its public API, though the session is alive" if operation.public and "FORBIDDEN" in codes else ""
         raise WaveRefused(f"Wave refused {operation.name}{where}: {reply.reason}.")

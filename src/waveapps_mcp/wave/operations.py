@@ -7,7 +7,11 @@ from typing import ClassVar
 
 @dataclass(frozen=True)
 class Operation:
-    """Strings and ids must be variables: Wave refuses them inline."""
+    """Strings and ids must be variables: Wave refuses them inline.
+
+    Which arguments may be null is mostly inferred, so a variable that is always sent is declared with `!`, which
+    fits either kind.
+    """
 
     text: str
     public: bool = False  # For fields that are known only from Wave's public schema.

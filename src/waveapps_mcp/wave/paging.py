@@ -34,8 +34,9 @@ class Page(Generic[T]):
     @staticmethod
     def of_connection(connection: Node, number: int, size: int) -> "Page[Node]":
         """For a connection selected with `pageInfo { totalPages }`, and `totalCount` where that is known to exist."""
-        info = connection.child("pageInfo")
-        return Page(connection.edges(), number, size, info.integer("totalPages"), info.get("totalCount", Node.integer))
+        info, rows = connection.child("pageInfo"), connection.edges()
+        pages = info.integer("totalPages") if rows else info.nullable("totalPages", Node.integer) or 0
+        return Page(rows, number, size, pages, info.get("totalCount", Node.integer))
 
     @staticmethod
     def cut_from(everything: list[U], number: int, size: int) -> "Page[U]":
