@@ -5,14 +5,17 @@ Run: uv run python benchmarks/fuzz_statements.py --seconds 60
 
 import argparse
 import io
+import logging
 import random
+import signal
 import sys
 import time
 import traceback
 import zipfile
 from pathlib import Path
 
-from waveapps_mcp.core.errors import ConnectorError
+from waveapps_mcp.core.errors import ConnectorError, InvalidInput
+from waveapps_mcp.statements import pdf, pdf_words
 from waveapps_mcp.statements.model import ReadOptions
 from waveapps_mcp.statements.reader import read_statement
 
@@ -65,27 +68,47 @@ def mutate_workbook(data: bytes, rng: random.Random) -> bytes:
     return file.getvalue()
 
 
+class TooSlow(BaseException):
+    """No Exception, so that nothing on the way takes it for a damaged file."""
+
+
+def interrupt(*_: object) -> None:
+    raise TooSlow
+
+
+def pages_read_here(data: bytes) -> list[pdf_words.Page]:
+    """Starting a process for each PDF would leave time for few. One that loops still goes the real way."""
+    try:
+        return list(pdf_words.parse(data))
+    except TooSlow:
+        return pdf_words.read_pages(data)
+    except Exception:
+        raise InvalidInput("damaged") from None
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--seed", type=int, default=0, help="the first case; a finding repeats from its own number")
     arguments = parser.parse_args()
+    logging.disable()
+    pdf.read_pages = pages_read_here
+    signal.signal(signal.SIGPROF, interrupt)
     files, findings, case = seeds(), {}, arguments.seed
     deadline = time.monotonic() + arguments.seconds
     while time.monotonic() < deadline:
         rng = random.Random(case)
         data = rng.choice(files)
         data = mutate_workbook(data, rng) if data.startswith(b"PK") else mutate(data, rng)
-        started = time.process_time()
+        signal.setitimer(signal.ITIMER_PROF, SLOW_SECONDS, SLOW_SECONDS)  # Cleaning up can loop again.
         try:
             read_statement(data, rng.choice(("bank", "card")), ReadOptions(**rng.choice(ANSWERS)))
         except ConnectorError:
             pass
-        except Exception as error:
+        except (Exception, TooSlow) as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             findings.setdefault(f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}", case)
-        if time.process_time() - started > SLOW_SECONDS:
-            findings.setdefault("slow read", case)
+        signal.setitimer(signal.ITIMER_PROF, 0)
         case += 1
     for finding, first_case in findings.items():
         print(f"case {first_case}: {finding}")

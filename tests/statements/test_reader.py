@@ -13,6 +13,7 @@ import xlsxwriter
 from tests.statements.test_layouts import figures, pdf, xlsx
 from tests.statements.test_samples import READABLE, SAMPLES, assert_reads_as
 from waveapps_mcp.core.errors import Ambiguous, InvalidInput
+from waveapps_mcp.statements import pdf_words
 from waveapps_mcp.statements.model import MAX_BYTES, ReadOptions
 from waveapps_mcp.statements.reader import read_statement
 
@@ -147,3 +148,16 @@ def test_limits():
         book.add_worksheet().write("XFD1048576", 1)
     with pytest.raises(InvalidInput, match="beyond column"):
         read_statement(sparse.getvalue(), "bank")
+
+
+def test_a_pdf_that_refers_to_itself_is_refused_and_does_not_hang(monkeypatch):
+    monkeypatch.setattr(pdf_words, "PAGE_SECONDS", 1.5)
+    looping = b"%PDF-1.4\n1 0 obj\n<< /Type /Catalog /Pages 2 0 R >>\nendobj\n2 0 obj\n2 0 R\nendobj\n"
+
+    with pytest.raises(InvalidInput, match="damaged"):
+        read_statement(looping + b"trailer\n<< /Root 1 0 R >>\n", "bank")
+
+
+def test_a_pdf_of_too_many_pages_is_refused():
+    with pytest.raises(InvalidInput, match="more than 200 pages"):
+        read_statement(pdf(*[[]] * 201), "bank")

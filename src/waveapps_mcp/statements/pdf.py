@@ -1,7 +1,5 @@
 """A text PDF as a table: words are gathered into cells, and cells put under the headings above them."""
 
-import io
-import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,8 +8,9 @@ from itertools import pairwise
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.statements.amounts import read_amount
 from waveapps_mcp.statements.days import is_date
-from waveapps_mcp.statements.model import AccountKind, NoTable, ReadOptions, Row, too_large
+from waveapps_mcp.statements.model import AccountKind, NoTable, ReadOptions, Row
 from waveapps_mcp.statements.payees import fold
+from waveapps_mcp.statements.pdf_words import read_pages
 from waveapps_mcp.statements.sheets import keep_one_account
 from waveapps_mcp.statements.table import Table
 from waveapps_mcp.statements.vocabulary import (
@@ -28,7 +27,6 @@ from waveapps_mcp.statements.vocabulary import (
     simplify,
 )
 
-MAX_PAGES = 200
 _FIGURES = (*MONEY_ROLES, Role.BALANCE, Role.FEE, Role.FOREIGN, Role.AVAILABLE)
 _NOT_TRANSACTIONS = re.compile(r"daily (?:\w+ )?balances?(?: summary)?|balance summary")
 
@@ -72,41 +70,20 @@ def pdf_table(data: bytes, kind: AccountKind, options: ReadOptions) -> Table:
 
 
 def _lines(data: bytes) -> Iterator[_Line]:
-    import pdfplumber
-
-    for name in ("pdfminer", "pdfplumber"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)  # They warn of every harmless oddity.
-    pages = []
-    try:
-        with pdfplumber.open(io.BytesIO(data)) as document:
-            if len(document.pages) > MAX_PAGES:
-                raise too_large(f"has more than {MAX_PAGES} pages")
-            for page in document.pages:
-                words = [word for word in page.extract_words(x_tolerance_ratio=0.15) if word["upright"]]
-                is_picture = any(
-                    image["width"] * image["height"] > page.width * page.height / 2 for image in page.images
-                )
-                pages.append((words, is_picture and len(words) < 10))
-                page.close()
-    except InvalidInput:
-        raise
-    except Exception:  # The parser lets many kinds of error through on a damaged file.
-        raise InvalidInput(
-            "The PDF can't be opened: it is damaged or has a password. Download it again, or export CSV or OFX."
-        ) from None
-    scanned = [number for number, (_, is_scan) in enumerate(pages, 1) if is_scan]
-    if scanned or not any(words for words, _ in pages):
+    pages = read_pages(data)
+    scanned = [number for number, page in enumerate(pages, 1) if page.is_scan]
+    if scanned or not any(page.words for page in pages):
         which = f"Page {scanned[0]} of the PDF" if 0 < len(scanned) < len(pages) else "The PDF"
         raise InvalidInput(
             f"{which} is a scanned picture with no text to read. Download the statement from the bank as CSV, "
             "OFX or a text PDF."
         )
-    for number, (words, _) in enumerate(pages, 1):
+    for number, page in enumerate(pages, 1):
         lines: list[_Line] = []
-        for word in sorted(words, key=lambda word: word["top"]):
-            if not lines or word["top"] - lines[-1].top > lines[-1].height / 2:
-                lines.append(_Line(number, len(lines) + 1, word["top"], word["bottom"] - word["top"], []))
-            lines[-1].cells.append(_Cell(word["text"], word["x0"], word["x1"]))
+        for word in sorted(page.words, key=lambda word: word.top):
+            if not lines or word.top - lines[-1].top > lines[-1].height / 2:
+                lines.append(_Line(number, len(lines) + 1, word.top, word.bottom - word.top, []))
+            lines[-1].cells.append(_Cell(word.text, word.left, word.right))
         for line in lines:
             line.cells = _gather(sorted(line.cells, key=lambda cell: cell.left), line.height)
             yield line
