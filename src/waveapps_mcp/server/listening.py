@@ -65,7 +65,8 @@ class WebServer(uvicorn.Server):
 
     def stop(self) -> None:
         self.should_exit = True
-        self._stopped_at = min(self._stopped_at, anyio.current_time())
+        # A signal calls this outside any task, where anyio can't always tell which loop is running.
+        self._stopped_at = min(self._stopped_at, asyncio.get_running_loop().time())
         for request, method in self._open.items():
             request.deadline = self._deadline(method)
 
