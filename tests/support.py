@@ -170,7 +170,8 @@ async def page():
 
     problems = []
     async with async_playwright() as playwright:
-        options = {"executable_path": shutil.which("chromium"), "args": loopback_only("http://127.0.0.1")}
+        no_proxy, hosts = loopback_only("http://127.0.0.1")
+        options = {"executable_path": shutil.which("chromium"), "args": [no_proxy, f"{hosts}, EXCLUDE localhost"]}
         tab = await (await playwright.chromium.launch(**options)).new_page()
         tab.on("pageerror", problems.append)
         tab.on("console", lambda message: "Content Security Policy" in message.text and problems.append(message.text))

@@ -3,21 +3,15 @@
 import asyncio
 import json
 import os
-import shutil
 import subprocess
-import sys
 
 import pytest
 from mcp.client.oauth import BrowserAuth
-from playwright.async_api import async_playwright
 
 from gateway.tests.identity import CLIENT_SECRET
-from gateway.tests.visitors import dead_address
+from gateway.tests.visitors import GATEWAY, dead_address
 from tests.server.serving import started, transport
 from tests.support import COMMAND, connected, requires
-
-GATEWAY = [sys.executable, "-m", "waveapps_mcp_gateway"]
-LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
 
 
 def run_gateway(*arguments, **variables):
@@ -36,14 +30,6 @@ def environ():
             yield shared | {"WAVE_GATEWAY_UPSTREAM_URL": f"{server.address}/mcp"}
 
 
-@pytest.fixture
-async def phone():
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"), args=LOOPBACK_ONLY)
-        yield await browser.new_page(viewport={"width": 390, "height": 750})
-        await browser.close()
-
-
 async def pair(page):
     approved = await asyncio.to_thread(run_gateway, "approve", await page.inner_text("#code"))
     assert approved.returncode == 0, approved.stderr
@@ -54,9 +40,7 @@ async def sign_in_with_google(page):
     await page.locator("button[value=owner]").first.click()
 
 
-@requires("chromium")
-@pytest.mark.parametrize(("prove", "mode"), [(pair, "auto"), (sign_in_with_google, "legacy")])
-async def test_from_a_bare_address_to_a_change_approved_on_a_phone(environ, phone, google_settings, prove, mode):
+async def connect_and_approve(environ, phone, prove, mode):
     visits = []
 
     async def visit(url):
@@ -67,24 +51,32 @@ async def test_from_a_bare_address_to_a_change_approved_on_a_phone(environ, phon
         visits.append(asyncio.create_task(visit(url)))
 
     with dead_address() as address:
-        environ |= {"BASE_URL": address} | ({} if prove is pair else google_settings)
+        environ = environ | {"BASE_URL": address}
     with started(GATEWAY, environ) as gateway:
         auth = BrowserAuth("Test assistant", open_url=open_url)
         async with connected(transport(gateway.address, auth=auth), person=True, mode=mode) as assistant:
             await asyncio.gather(*visits)
-            change = (await assistant.call("wave_create_tag", name="From a phone"))["change"]
+            change = (await assistant.call("wave_create_tag", name=prove.__name__))["change"]
             assert change["status"] == "staged"
 
             await visit(change["reviewUrl"])
             await phone.get_by_role("button", name="Approve", exact=True).click()
             await phone.locator(".badge.applied").first.wait_for()
 
-            assert "From a phone" in [tag["name"] for tag in (await assistant.call("wave_list_tags"))["tags"]]
+            assert prove.__name__ in [tag["name"] for tag in (await assistant.call("wave_list_tags"))["tags"]]
         gateway.popen.terminate()
         assert gateway.popen.wait(30) == 0
         cookies = [cookie["value"] for cookie in await phone.context.cookies(address)]
         assert "Connected 'Test assistant'" in gateway.output
-        assert not [text for text in (*cookies, CLIENT_SECRET, "Traceback") if text in gateway.output]
+        assert not [text for text in (*cookies, CLIENT_SECRET, "Traceback") if text in gateway.output], gateway.output
+
+
+@requires("chromium")
+async def test_from_a_bare_address_to_a_change_approved_on_a_phone(environ, page, google_settings):
+    await page.set_viewport_size({"width": 390, "height": 750})
+
+    await connect_and_approve(environ, page, pair, "auto")
+    await connect_and_approve(environ | google_settings, page, sign_in_with_google, "legacy")
 
 
 def test_every_configuration_problem_is_listed_together(tmp_path):

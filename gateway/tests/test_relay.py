@@ -9,11 +9,12 @@ from starlette.routing import Route
 from waveapps_mcp_gateway import upstream as relaying
 
 from gateway.tests.visitors import command, fields_of, gateway_at, listed
-from tests.server.serving import ACCEPT, INITIALIZE, LIST_TOOLS, TOKEN, bearer, loopback_client, served
+from tests.server.serving import ACCEPT, INITIALIZE, LIST_TOOLS, TOKEN, bearer, free_listener, loopback_client, served
 from waveapps_mcp.core.errors import Ambiguous, NotFound
 from waveapps_mcp.core.settings import Access
 from waveapps_mcp.server import calls
 from waveapps_mcp.server.guard import MAX_BODY_BYTES
+from waveapps_mcp.server.listening import address_of
 from waveapps_mcp.server.relayed import AGENT_HEADER, OWNER_HEADER, Agent
 
 ERAS = ["auto", "legacy"]
@@ -52,6 +53,21 @@ async def test_a_stage_client_cannot_apply_but_the_owner_can(gateway, books, mod
     assert approved.status_code == 303 and [tag.name for tag in books.tags] == ["Refit"]
     assert journalled["client"] == f"Claude (agent {agent['id']})"
     assert f"browser {browser['id']}" in (await gateway.web.get(f"/review/{approved.headers['location']}")).text
+
+
+async def test_a_stage_client_cannot_borrow_a_higher_clients_preview_or_undo_its_work(gateway, books):
+    async with (
+        gateway.assistant(await gateway.tokens("write")) as writer,
+        gateway.assistant(await gateway.tokens("stage")) as stager,
+    ):
+        made = await writer.call("wave_create_tag", name="Kept")
+        previewed = await writer.call("wave_create_tag", name="Refit", dryRun=True)
+
+        applied = await stager.call("wave_apply_change", changeId=previewed["change"]["id"])
+        undone = await stager.call("wave_undo_change", changeId=made["change"]["id"])
+
+    assert (applied["change"]["status"], undone["change"]["status"]) == ("staged", "staged")
+    assert [tag.name for tag in books.tags] == ["Kept"]
 
 
 async def test_an_answer_to_a_prompt_that_nobody_sent_approves_nothing(gateway, books):
@@ -127,13 +143,46 @@ async def test_revoking_ends_the_next_call_the_refresh_token_and_an_open_stream(
     assert not await gateway.accepts(kept)
 
 
+async def test_a_call_that_is_still_arriving_when_it_is_revoked_is_not_passed_on(alone):
+    tokens = await alone.tokens("write")
+
+    async def slowly():
+        yield b"{"
+        while not listed()[0]["lastUsed"]:  # noqa: ASYNC110 - the state file is the only sign that it was admitted
+            await asyncio.sleep(0.01)
+        command("revoke", "--all")
+        yield b"}"
+
+    answer = await alone.web.post("/mcp", content=slowly(), headers=bearer(tokens["access_token"]))
+
+    assert answer.status_code == 403 and "ended this connection" in answer.text
+
+
+async def test_a_call_whose_answer_is_lost_is_not_sent_again():
+    arrived = []
+
+    async def answer_once(reader, writer):
+        for reply in (b"HTTP/1.1 202 Accepted\r\nContent-Length: 0\r\n\r\n", b""):
+            arrived.append(await reader.readuntil(b'"end"'))
+            writer.write(reply)
+        writer.close()
+
+    listener = free_listener()
+    async with await asyncio.start_server(answer_once, sock=listener), gateway_at(address_of(listener)) as gateway:
+        tokens = await gateway.tokens()
+        first, lost = [await gateway.post(tokens, "end") for _ in range(2)]
+
+    assert (first.status_code, lost.status_code, len(arrived)) == (202, 502, 2)
+    assert "before repeating a write" in lost.text
+
+
 async def test_the_server_gets_its_own_token_and_nothing_of_the_callers():
     async def echo(request):
         return JSONResponse({"headers": request.headers.items(), "query": request.url.query})
 
     async with served(Starlette(routes=[Route("/mcp", echo, methods=["POST"])])) as spy, gateway_at(spy) as gateway:
         tokens = await gateway.tokens("read")
-        sent = FORGED | bearer(tokens["access_token"]) | {"Cookie": "a=b", "Mcp-Name": "x"}
+        sent = FORGED | bearer(tokens["access_token"]) | {"Cookie": "a=b", "Mcp-Name": "x", "Mcp-Odd": "\x01"}
         answer = await gateway.web.post(f"/mcp?t={tokens['access_token']}", json={}, headers=sent)
 
     headers = answer.json()["headers"]

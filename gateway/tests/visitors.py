@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 import socket
+import sys
 from contextlib import asynccontextmanager, contextmanager
 from urllib.parse import parse_qsl, urlsplit
 
@@ -27,6 +28,7 @@ from tests.support import connected
 from waveapps_mcp.core.settings import Settings
 from waveapps_mcp.server.listening import address_of
 
+GATEWAY = [sys.executable, "-m", "waveapps_mcp_gateway"]
 REDIRECT = "https://claude.ai/api/mcp/auth_callback"  # Only ever compared, never visited.
 VERIFIER = "v" * 64
 CHALLENGE = base64.urlsafe_b64encode(hashlib.sha256(VERIFIER.encode()).digest()).decode().rstrip("=")
