@@ -41,15 +41,34 @@ def test_the_bundle_holds_the_whole_package_and_nothing_else(staged):
     assert held == {*tracked, "LICENSE", "README.md", "manifest.json", "pyproject.toml", "start.py"}
 
 
-def test_the_demo_runs_from_the_built_wheel(staged, tmp_path):
-    run(UV, "build", "--wheel", "--out-dir", tmp_path, cwd=staged)
-    (user := tmp_path / "user").mkdir()
+def installed(requirement, staged):
+    """The folder of commands in a new project that has added it."""
+    (user := staged.with_name("user")).mkdir()
     project = {"name": "user", "version": "0", "requires-python": ">=3.11"}
     pinned = tomlkit.parse((staged / "pyproject.toml").read_text())["tool"]
     (user / "pyproject.toml").write_text(tomlkit.dumps({"project": project, "tool": pinned}))
-    run(UV, "add", *tmp_path.glob("*.whl"), cwd=user)
+    run(UV, "add", requirement, cwd=user)
+    return user / ".venv" / "bin"
 
-    assert "(Demo)" in run(user / ".venv" / "bin" / "waveapps-mcp", "demo", cwd=tmp_path)
+
+def test_the_demo_runs_from_the_built_wheel(staged, tmp_path):
+    run(UV, "build", "--wheel", "--out-dir", tmp_path, cwd=staged)
+    commands = installed(next(tmp_path.glob("*.whl")), staged)
+
+    assert "(Demo)" in run(commands / "waveapps-mcp", "demo", cwd=tmp_path)
+
+
+def test_a_git_url_installs_the_gateway_and_the_server_from_the_same_commit(staged, tmp_path):
+    root = Path(__file__).parents[1]
+    shutil.copy(root / "pyproject.toml", staged)
+    shutil.copytree(root / "gateway", staged / "gateway")
+    for step in (["init"], ["add", "."], ["-c", "user.name=Test", "-c", "user.email=t@example.com", "commit", "-m."]):
+        run("git", *step, cwd=staged)
+
+    commands = installed(f"git+{staged.as_uri()}#subdirectory=gateway", staged)
+
+    assert run(commands / "waveapps-mcp-gateway", "agents", cwd=tmp_path) == "Nothing is connected.\n"
+    assert "(Demo)" in run(commands / "waveapps-mcp", "demo", cwd=tmp_path)
 
 
 async def test_the_unpacked_bundle_starts_with_its_settings(staged, tmp_path):
