@@ -1,73 +1,70 @@
-"""Many clients on one HTTP server: `uv run python benchmarks/http_load.py [--clients 50] [--calls 5000]`.
+"""Many clients on one HTTP server: `uv run python -m benchmarks.http_load`.
 
-Half the clients speak each protocol era, and every call goes through to the sandbox and is checked. It fails on any
-error, or if the server's memory grows by more than 5% after the first fifth of the calls.
+Half the clients speak each protocol era, and every call goes through to the sandbox and is checked. Memory counts as
+flat if it grows by no more than 5% after the first fifth of the calls.
 """
 
-import argparse
 import asyncio
-import json
-import os
 import statistics
 import sys
-import tempfile
 import time
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent.parent))
 
 import psutil
-from mcp import Client
 
+from benchmarks.harness import Targets, cpu_seconds, private_home, row
 from tests.server.serving import TOKEN, bearer, started, transport
-from tests.support import COMMAND
+from tests.support import COMMAND, connected
 from waveapps_mcp.sandbox import Sandbox
 
+CLIENTS = 50
+CALLS = 5000
 MOST_GROWTH = 0.05
 
 
-async def load(server, clients, calls):
+async def load(server):
     process = psutil.Process(server.popen.pid)
-    address, tickets, everyone = server.address, iter(range(calls)), asyncio.Barrier(clients)
+    address, tickets, everyone = server.address, iter(range(CALLS)), asyncio.Barrier(CLIENTS)
     seconds, megabytes, errors = [], [], []
 
     async def work(mode):
-        async with Client(transport(address, headers=bearer(TOKEN)), mode=mode) as client:
+        async with connected(transport(address, headers=bearer(TOKEN)), mode=mode) as assistant:
             await everyone.wait()
             for _ in tickets:
                 began = time.perf_counter()
                 try:
-                    text = (await client.call_tool("wave_list_tags", {})).content[0].text
-                    if [tag["name"] for tag in json.loads(text).get("tags", [])] != ["Refit"]:
-                        errors.append(text)
+                    answer = await assistant.call("wave_list_tags")
+                    assert [tag["name"] for tag in answer["tags"]] == ["Refit"], answer
                 except Exception as error:
                     errors.append(repr(error))
                 seconds.append(time.perf_counter() - began)
-                if len(seconds) % (calls // 5) == 0:
+                if len(seconds) % (CALLS // 5) == 0:
                     megabytes.append(process.memory_info().rss / 1e6)
 
-    began = time.perf_counter()
-    await asyncio.gather(*(work(("auto", "legacy")[number % 2]) for number in range(clients)))
-    elapsed = time.perf_counter() - began
-    growth = megabytes[-1] / megabytes[0] - 1
-    print(f"{clients} clients, {len(seconds):,} calls in {elapsed:.1f} s, {len(errors)} errors", *errors[:3], sep="\n")
-    print(f"latency: median {statistics.median(seconds) * 1000:.0f} ms, worst {max(seconds) * 1000:.0f} ms")
-    print(f"server memory after each fifth: {', '.join(f'{each:.1f}' for each in megabytes)} MB ({growth:+.1%})")
-    return not errors and growth <= MOST_GROWTH
+    began, cpu_before = time.perf_counter(), cpu_seconds(process)
+    await asyncio.gather(*(work(("auto", "legacy")[number % 2]) for number in range(CLIENTS)))
+    elapsed, cpu = time.perf_counter() - began, cpu_seconds(process) - cpu_before
+
+    targets = Targets()
+    targets.at_most(f"Errors in {len(seconds):,} calls from {CLIENTS} clients", len(errors), 0)
+    targets.at_most("Memory growth after the first fifth", megabytes[-1] / megabytes[0] - 1, MOST_GROWTH, "{:.1%}")
+    row("Server memory after each fifth", ", ".join(f"{each:.1f}" for each in megabytes) + " MB", "", "")
+    row("Calls a second", f"{CALLS / elapsed:.0f}", "", "")
+    row("Latency", f"median {statistics.median(seconds) * 1000:.0f} ms, worst {max(seconds) * 1000:.0f} ms", "", "")
+    row("The server's CPU time for a call", f"{cpu * 1000 / CALLS:.1f} ms", "", "")
+    print(*errors[:3], sep="\n")
+    return targets.missed
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clients", type=int, default=50)
-    parser.add_argument("--calls", type=int, default=5000)
-    options = parser.parse_args()
     sandbox = Sandbox.blank()
     sandbox.business.add_tag("Refit")
-    with sandbox.serve(), tempfile.TemporaryDirectory() as folder:
-        settings = {"WAVE_MCP_CONFIG_DIR": folder, "WAVE_MCP_HTTP_TOKEN": TOKEN, "WAVE_MCP_PORT": "0"}
-        with started([*COMMAND, "serve", "--http"], {**os.environ, **sandbox.env, **settings}) as server:
-            sys.exit(not asyncio.run(load(server, options.clients, max(options.calls, 5))))
+    with (
+        sandbox.serve(),
+        private_home(**sandbox.env, WAVE_MCP_HTTP_TOKEN=TOKEN, WAVE_MCP_PORT="0") as environ,
+        started([*COMMAND, "serve", "--http"], environ) as server,
+    ):
+        return asyncio.run(load(server))
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

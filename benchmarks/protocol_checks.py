@@ -1,4 +1,4 @@
-"""Runs MCP's official checkers: `uv run python benchmarks/protocol_checks.py`. Needs `npx`, which fetches Node 22.
+"""Runs MCP's official checkers: `uv run python -m benchmarks.protocol_checks`. Needs `npx`, which fetches Node 22.
 
 The conformance suite can't send a token, so it goes through a loopback proxy that adds one and changes nothing else.
 The Inspector lists the tools over stdio with --strict, in both protocol eras.
@@ -6,14 +6,13 @@ The Inspector lists the tools over stdio with --strict, in both protocol eras.
 
 import asyncio
 import os
+import re
 import secrets
 import shutil
 import sys
 import sysconfig
 import tempfile
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from starlette.applications import Starlette
 from starlette.background import BackgroundTask
@@ -50,19 +49,29 @@ def token_adding_proxy(upstream, token):
 async def passes(label, checker, arguments, expected, folder):
     package, program = checker
     run = await asyncio.create_subprocess_exec(
-        *[shutil.which("npx") or "npx", "--yes", "-p", "node@22", "-p", package, program, *arguments],
+        *[
+            shutil.which("npx") or "npx",
+            "--yes",
+            "--loglevel=error",
+            "-p",
+            "node@22",
+            "-p",
+            package,
+            program,
+            *arguments,
+        ],
         cwd=folder,
         stdin=asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
     )
     output = (await run.communicate())[0].decode()
-    passed = run.returncode == 0 and expected in output
+    passed = run.returncode == 0 and bool(re.search(expected, output))
     print(f"pass  {label}" if passed else f"FAIL  {label}\n{output[-4000:]}", flush=True)
     return passed
 
 
-async def main(folder):
+async def all_pass(folder):
     token = secrets.token_hex(32)
     # Nothing here calls a tool. Even so, the server gets an empty folder and no keyring.
     settings = {"WAVE_MCP_CONFIG_DIR": folder, "WAVE_MCP_SECRET_STORE": "file"}
@@ -75,15 +84,22 @@ async def main(folder):
         ):
             for scenario in SCENARIOS:
                 arguments = ["server", "--url", f"{proxy}/mcp", "--scenario", scenario]
-                results.append(await passes(scenario, CONFORMANCE, arguments, ", 0 failed", folder))
+                results.append(
+                    await passes(scenario, CONFORMANCE, arguments, r"Passed: [1-9]\d*/\d+, 0 failed", folder)
+                )
     server = str(Path(sysconfig.get_path("scripts"), "waveapps-mcp"))
     variables = [word for name, value in settings.items() for word in ("-e", f"{name}={value}")]
     for era in ("legacy", "modern"):
         arguments = ["--cli", server, *variables, "--method", "tools/list", "--strict", "--protocol-era", era]
+        arguments += ["--connect-timeout", "90000"]  # This checks the schemas, not how busy the machine is.
         results.append(await passes(f"inspector --strict, {era}", INSPECTOR, arguments, "wave_whoami", folder))
     return all(results)
 
 
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        return not asyncio.run(all_pass(folder))
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        sys.exit(not asyncio.run(main(scratch)))
+    sys.exit(main())
