@@ -282,40 +282,6 @@ class Delete(Action[R]):
         return kind_of(self.before).recreate(outcome.before)
 
 
-@dataclass(frozen=True)
-class Remember(Step):
-    """An entry in our own notebook. It stops if the entry is no longer `before`."""
-
-    name = "remember"
-    repeat_is_harmless = True
-    action: str
-    topic: str
-    key: str
-    before: Any
-    after: Any  # A JSON value, in which ids from `new_id()` may appear. None removes the entry.
-
-    @property
-    def reversal(self) -> Undo:
-        return Undo.EXACT
-
-    def preview(self) -> Json:
-        return {"action": self.action}
-
-    async def check(self, books: Books, current: Any) -> None:
-        if books.notebook.get(self.topic, self.key) != self.before:
-            raise Stale(f"Another change has settled this since the preview: {self.action}.")
-
-    async def send(self, books: Books, current: Any) -> None:
-        await self.check(books, current)  # Again, with nothing awaited between it and the write.
-        books.notebook.write(self.topic, {self.key: self.after})
-
-    def seen(self, books: Books, outcome: Outcome) -> Seen:
-        return Seen.DONE if books.notebook.get(self.topic, self.key) == self.after else Seen.NOTHING
-
-    def undo(self, outcome: Outcome, current: Any) -> Sequence[Step]:
-        return [replace(self, action=f"Take back: {self.action}", before=self.after, after=self.before)]
-
-
 def updating(before: R, after: R) -> list[Step]:
     """No step at all when the record is already as wanted."""
     return [Update(before, after)] if before != after else []

@@ -46,7 +46,7 @@ def review() -> None:
 
 @app.command("list")
 def list_changes(
-    waiting: Annotated[bool, typer.Option("--waiting", help="Only those that wait for you.")] = False,
+    waiting: Annotated[bool, typer.Option("--waiting", help="Only those to approve or settle.")] = False,
     limit: Annotated[int, typer.Option(min=1)] = 50,
 ) -> None:
     """List changes, newest first."""
@@ -54,7 +54,7 @@ def list_changes(
     from waveapps_mcp.changes.wording import one_line
 
     async def show_list(runtime: "Runtime") -> None:
-        changes = runtime.engine.changes([Status.STAGED] if waiting else [], limit)
+        changes = runtime.engine.changes([Status.STAGED, Status.UNKNOWN] if waiting else [], limit)
         for change in changes:
             when = datetime.fromtimestamp(change.created_at).astimezone()
             line = f"{change.id}  {when:%Y-%m-%d %H:%M}  {change.status:<9}  {change.business_name}: {change.summary}"
