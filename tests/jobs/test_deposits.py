@@ -127,6 +127,13 @@ async def test_a_half_matched_deposit_cannot_pay_other_invoices(approved, sandbo
     assert "earlier attempt has paid" in await approved.error(MATCH, **asked | {"invoiceIds": [other.id]})
 
 
+async def test_a_match_cannot_be_forced_while_one_of_its_parts_is_in_doubt(approved, sandbox, asked):
+    sandbox.faults.lose_request("transactionCreate")
+    await approved.attempt(MATCH, **asked)
+
+    assert "part-way through this deposit" in await approved.error(MATCH, **asked, externalRef="again")
+
+
 async def test_of_two_staged_matches_the_second_yields_to_a_half_finished_first(
     assistant, approved, sandbox, books, asked
 ):

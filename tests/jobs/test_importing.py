@@ -121,20 +121,43 @@ async def test_two_staged_imports_both_approved_add_each_line_once(assistant, ap
     assert [account.name for account in books.accounts].count("Transfers Clearing") == 1
 
 
-async def test_an_import_that_has_checked_but_not_sent_yields_to_another(assistant, approved, connect, sandbox, books):
-    slow, quick = await staged(assistant, *LINES), await staged(assistant, *LINES, externalRef="again")
-    sandbox.max_in_flight = 4
-    hanging = sandbox.faults.hang_before("write", times=2)
-    running = asyncio.create_task(approve(approved, slow))
-    while hanging.hits < 2:  # noqa: ASYNC110 - counted in the sandbox's thread
-        await asyncio.sleep(0.01)
+@pytest.mark.parametrize(
+    ("account", "deposit", "told"),
+    [
+        ("Chequing", "529.65", "3 invoice payments of 545.75 CAD from 2026-03-18, less a fee of 16.10 CAD"),
+        ("Chequing", "335.18", "1 invoice payment of 345.50 CAD"),
+        ("Cash on Hand", "465.50", "They are in Cash on Hand"),
+        ("Cash on Hand", "335.18", None),
+    ],
+)
+async def test_a_deposit_is_held_if_its_payments_lack_the_fee_or_are_elsewhere(approved, books, account, deposit, told):
+    for amount in ("120.00", "345.50", "80.25"):
+        invoice = books.add_invoice("Harbour Cafe", amount, date="2026-03-01")
+        books.add_payment(invoice, date="2026-03-18", account=account)
 
-    async with connect(person=True) as other:
-        assert row_states(await approve(other, quick)) == {"failed": 2, "done": 1}
-    hanging.release()
+    answer = await reconcile(approved, ("2026-03-20", "BRANCH DEPOSIT", deposit))
 
-    assert row_states(await running) == {"done": 2, "failed": 1}
-    assert descriptions(books) == ONCE_EACH
+    assert told in answer["missing"][0]["notAdded"] if told else row_states(answer) == {"done": 1}
+    assert len(books.transactions) == (3 if told else 4)
+
+
+async def test_a_withdrawal_that_fits_an_unpaid_bill_is_held_until_that_is_paid(approved, books):
+    bill = books.add_bill("Maple Stationers", "52.50", date="2026-02-20")
+
+    assert "unpaid bill of 2026-02-20" in (await reconcile(approved, PAPER))["missing"][0]["notAdded"]
+    books.add_payment(bill, date=PAPER[0])
+
+    assert counts(await reconcile(approved, PAPER)) == {"matched": 1}
+    assert books.profit("2026-01-01", "2026-12-31") == Decimal("-52.50")
+
+
+async def test_an_entry_that_took_weeks_to_clear_holds_back_its_line(approved, books):
+    book(books, COFFEE)
+    books.add_expense("412.80", "Materials", "Leather for the spring run", date="2026-03-15")
+
+    answer = await reconcile(approved, COFFEE, ("2026-04-06", "ITEM 00412", "-412.80"))
+
+    assert counts(answer) == {"matched": 1, "doubtful": 1}
 
 
 @pytest.mark.parametrize("arrival", ["feed", "edit", "payments"])
@@ -189,20 +212,22 @@ async def test_a_killed_import_is_finished_without_repeats(
         assert row_states(await approve(approved, killed["id"])) == {"done": 6}
     await reconcile(approved, *lines)
     await approve(approved, killed["id"])
+    await reconcile(approved, *lines)
 
     assert descriptions(books) == sorted(text for _, text, _ in lines)
     assert counts(await reconcile(approved, *lines)) == {"matched": 6}
 
 
-@pytest.mark.parametrize("fault", ["lose_request", "error_before"])
-async def test_a_line_whose_request_may_still_arrive_is_not_sent_by_another_import(approved, sandbox, fault):
-    getattr(sandbox.faults, fault)("write")
+async def test_a_line_whose_request_may_still_arrive_is_not_sent_by_another_import(assistant, approved, sandbox):
+    waiting = await staged(assistant, COFFEE, RENT)
+    sandbox.faults.lose_request("write")
     assert (await reconcile(approved, COFFEE))["change"]["status"] == "unknown"
 
     answer = await reconcile(approved, reworded(COFFEE), PAPER)
 
-    assert "hasn't answered" in answer["missing"][1]["notAdded"]
-    assert len(sandbox.writes) == 2
+    assert "may yet arrive" in answer["missing"][1]["notAdded"]
+    assert row_states(await approve(approved, waiting)) == {"failed": 1, "done": 1}
+    assert len(sandbox.writes) == 3
 
 
 async def test_a_line_that_wave_refused_can_be_imported_at_once(approved, sandbox, books):

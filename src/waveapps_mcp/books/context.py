@@ -1,7 +1,6 @@
 """One business's books: what every function in this package is handed."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Protocol, TypeVar
@@ -25,8 +24,8 @@ class Notebook(Protocol):
     def write(self, topic: str, entries: Mapping[str, Any]) -> None:
         """All or nothing. None removes an entry."""
 
-    def transaction(self) -> AbstractContextManager[object]:
-        """No other process writes between the reads and the writes inside it. Nothing may be awaited there."""
+    def unsettled(self, step_name: str) -> list[tuple[str, dict[str, Any]]]:
+        """The steps of that name that have been sent but not read back, each as its change's id and its fields."""
 
     def last_sent(self, step_name: str) -> dict[str, float]:
         """By record id, the epoch time at which a step of that name last reached Wave, or may have."""

@@ -28,7 +28,11 @@ _KEPT = "So the deposit was kept, and the account counts this money twice until 
 
 
 def parts_noted(books: Books, deposit: Transaction) -> dict[str, str | None]:
-    """A fee has no invoice. Some may have been deleted since, as by an undo."""
+    """A fee has no invoice. Some may have been deleted since, as by an undo. Refuses while one is in doubt."""
+    for name in (PayFromDeposit.name, BookDepositFee.name):
+        for change_id, step in books.notebook.unsettled(name):
+            if step["turn"]["deposit"]["id"] == deposit.id:
+                raise Stale(f"Change {change_id} is part-way through this deposit. Finish it with wave_apply_change.")
     return dict(books.notebook.get(PARTS_TOPIC, deposit.id) or {})
 
 
@@ -45,7 +49,8 @@ class Turn:
             raise Stale("Another change has begun to match this deposit since the preview.")
 
     def note(self, books: Books, part_id: str, invoice_id: str | None) -> None:
-        books.notebook.write(PARTS_TOPIC, {self.deposit.id: parts_noted(books, self.deposit) | {part_id: invoice_id}})
+        parts = books.notebook.get(PARTS_TOPIC, self.deposit.id) or {}
+        books.notebook.write(PARTS_TOPIC, {self.deposit.id: parts | {part_id: invoice_id}})
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """The steps that add a statement's lines to the books, and what keeps a line from being added twice.
 
 Much can happen between a preview and its approval. A row that reached Wave meanwhile is found by a fresh read, and
-another import that is running at the same moment, or whose answer was lost, by its claim in the notebook.
+one that another import sent without getting an answer, by the journal.
 """
 
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Self
@@ -24,7 +24,6 @@ from waveapps_mcp.books.reconciliations import (
 from waveapps_mcp.books.steps import Create, Outcome, Receipt
 from waveapps_mcp.books.transactions import Transaction
 from waveapps_mcp.core.dates import Period
-from waveapps_mcp.core.errors import NoAnswer, Stale, WaveError
 from waveapps_mcp.core.money import plain
 from waveapps_mcp.core.views import Json
 from waveapps_mcp.statements.matching import day_and_amount, day_of, match_lines
@@ -32,28 +31,21 @@ from waveapps_mcp.statements.model import BookEntry, StatementLine
 
 _AGAIN = "Reconcile the statement again to see what is still missing."
 
-Claims = Mapping[str, Any]  # By day and amount, which two files share even if they word a line differently.
-
-
-def _claims_topic(account_id: str) -> str:
-    """To `by`, the import that last sent such a line, and `unanswered`, when each line still in doubt was sent."""
-    return f"import claims/{account_id}"
-
 
 def _seen_topic(account_id: str) -> str:
     """A row, with its date and amount, to the time of the first preview that saw it so."""
     return f"rows seen/{account_id}"
 
 
-def read_claims(books: Books, account: Account) -> Claims:
-    """Read before Wave is, so that every import is either among Wave's rows or shows as a later claim."""
-    return books.notebook.read(_claims_topic(account.id))
-
-
-def is_in_doubt(claims: Claims, key: str, seconds: float) -> bool:
-    """Whether such a line was sent within that time, and Wave hasn't answered."""
-    unanswered = claims.get(day_and_amount(key), {}).get("unanswered", {})
-    return any(time.time() - sent < seconds for sent in unanswered.values())
+def lines_in_doubt(books: Books, account_id: str, but: "Preview | None" = None) -> dict[str, str]:
+    """Why a line must wait, by day and amount, which two files share even if they word it differently."""
+    return {
+        day_and_amount(step["key"]): (
+            f"Change {change_id} has sent such a line, and it may yet arrive. Finish that with wave_apply_change."
+        )
+        for change_id, step in books.notebook.unsettled(ImportLine.name)
+        if step["look"]["account_id"] == account_id and not (but and step["look"]["at"] == but.at)
+    }
 
 
 def _sighting(entry: BookEntry) -> str:
@@ -94,11 +86,6 @@ class ImportLine(Create[Transaction]):
     name = "import line"
     key: str
     look: Preview
-    claimed_by: float | None  # The import that had last sent such a line, at the preview.
-
-    @classmethod
-    def of(cls, draft: Transaction, key: str, look: Preview, claims: Claims) -> Self:
-        return cls(draft, key, look, claims.get(day_and_amount(key), {}).get("by"))
 
     @classmethod
     async def obstacles(cls, books: Books, steps: Sequence[Self], made_ids: Collection[str]) -> list[str | None]:
@@ -111,43 +98,17 @@ class ImportLine(Create[Transaction]):
         matching = match_lines(lines, [entry for entry in arrived if entry.id not in made_ids], period=look.period)
         twins = {match.line.row: match.entries[0] for match in matching.matched}
         twins |= {doubt.line.row: doubt.candidates[0][0] for doubt in matching.doubtful}
+        in_doubt = lines_in_doubt(books, look.account_id, but=look)
         return [
             f"Since the preview the books have gained {twin.date} {twin.description}, which may be this line. {_AGAIN}"
-            if (twin := twins.get(line.row))
-            else None
-            for line in lines
+            if (twin := twins.get(at))
+            else in_doubt.get(day_and_amount(step.key))
+            for at, step in enumerate(steps)
         ]
 
-    async def send(self, books: Books, current: Any) -> Receipt:
-        self._claim(books)
-        try:
-            receipt = await super().send(books, current)
-        except WaveError as error:
-            if not isinstance(error, NoAnswer):
-                self._note_answer(books)
-            raise
-        self._note_answer(books)
-        return receipt
-
     def remember(self, books: Books, outcome: Outcome) -> None:
-        self._note_answer(books)
         books.notebook.write(matches_topic(self.look.account_id), {self.key: dated([outcome.made])})
         books.notebook.write(IMPORTED_TOPIC, {outcome.made.id: self.look.account_id})
-
-    def _claim(self, books: Books) -> None:
-        topic, place = _claims_topic(self.look.account_id), day_and_amount(self.key)
-        with books.notebook.transaction():
-            claim = books.notebook.get(topic, place) or {"by": None, "unanswered": {}}
-            if claim["by"] not in (self.claimed_by, self.look.at):
-                raise Stale(f"Since the preview another import has taken up a line of this day and amount. {_AGAIN}")
-            unanswered = claim["unanswered"] | {self.key: time.time()}
-            books.notebook.write(topic, {place: {"by": self.look.at, "unanswered": unanswered}})
-
-    def _note_answer(self, books: Books) -> None:
-        topic, place = _claims_topic(self.look.account_id), day_and_amount(self.key)
-        with books.notebook.transaction():
-            if (claim := books.notebook.get(topic, place)) and claim["unanswered"].pop(self.key, None):
-                books.notebook.write(topic, {place: claim})
 
 
 @dataclass(frozen=True)

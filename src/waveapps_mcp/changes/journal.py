@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -128,8 +127,13 @@ class JournalNotebook:
                 else:
                     self.database.run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?)", (*place, _encode(value)))
 
-    def transaction(self) -> AbstractContextManager[object]:
-        return self.database.transaction()
+    def unsettled(self, step_name: str) -> list[tuple[str, dict[str, Any]]]:
+        query = """SELECT steps.body FROM changes CROSS JOIN steps ON changes.id = change_id
+                   WHERE status IN ('partial', 'unknown') AND +origin = ? AND business_id = ? AND +name = ?
+                   AND json_extract(steps.body, '$.state') IN ('sending', 'sent')"""
+        rows = self.database.run(query, (self.origin, self.business_id, step_name))
+        steps = (msgspec.json.decode(body, type=StoredStep) for (body,) in rows)
+        return [(step.change_id, step.data["fields"]) for step in steps]
 
     def last_sent(self, step_name: str) -> dict[str, float]:
         query = """SELECT steps.body FROM steps JOIN changes ON changes.id = change_id

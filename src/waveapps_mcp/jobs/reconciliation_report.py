@@ -11,7 +11,7 @@ from waveapps_mcp.core.views import Json
 from waveapps_mcp.jobs.deposits import fit_view, matching_call
 from waveapps_mcp.jobs.importing import Import
 from waveapps_mcp.jobs.reconciling import Comparison
-from waveapps_mcp.statements.matching import Doubt, Match, Missing, day_and_amount
+from waveapps_mcp.statements.matching import Doubt, Match, Missing
 from waveapps_mcp.statements.model import BookEntry, StatementLine
 from waveapps_mcp.statements.proof import Difference
 from waveapps_mcp.statements.suggestions import InvoiceFit
@@ -36,7 +36,7 @@ class Report:
             "doubtful": [*map(self._doubt, matching.doubtful), *self._altered()],
             "fitsInvoices": [self._fit(each, fits) for each, fits in sorted_.fit_invoices],
             "awaitingFeed": list(map(self._line, sorted_.awaiting_feed)),
-            "booksOnly": list(map(self._entry, self._books_only())),
+            "booksOnly": list(map(self._entry, matching.books_only)),
             "timing": self._timing(),
             "matched": list(map(self._match, matching.matched)),
             "skipped": [
@@ -71,9 +71,9 @@ class Report:
         }
 
     def findings(self) -> str:
-        """The same for two calls that found the same."""
-        claimed = [self.found.claims.get(day_and_amount(each.key), {}).get("by") for each, _ in self.sorted_.new]
-        return hashlib.sha256(repr((self.sections(), self.balance(), claimed)).encode(errors="replace")).hexdigest()
+        """The same for two calls that found the same. Lines that were added and then deleted are a new finding."""
+        added_before = [self.found.memory.matches.get(each.key) for each, _ in self.sorted_.new]
+        return hashlib.sha256(repr((self.sections(), self.balance(), added_before)).encode()).hexdigest()
 
     def _line(self, each: Missing | Doubt | Match) -> Json:
         line = each.line
@@ -107,9 +107,6 @@ class Report:
                 details = {"reason": _ALTERED, "candidates": [{"transactions": now}], "advice": advice}
                 yield self._line(each) | details | {"settle": [settle]}
 
-    def _books_only(self) -> list[BookEntry]:
-        return sorted(self.found.matching.books_only, key=lambda entry: entry.date)
-
     def _timing(self) -> list[Json]:
         items = self.found.proof.items if self.found.proof else []
         return [
@@ -136,11 +133,10 @@ class Report:
             for invoice in fit.invoices
         ]
         if fit.fee:
+            category = self.sorted_.fee_account and self.sorted_.fee_account.name
             fee = {"date": day, "description": f"Fee on {each.line.description[:_DESCRIPTION_LENGTH]}"}
             fee |= {"amount": money(fit.fee).text, "direction": "withdrawal", "accountId": account.id}
-            calls.append(
-                {"tool": "wave_create_transaction", "arguments": fee | {"categoryAccountId": self.sorted_.fee_account}}
-            )
+            calls.append({"tool": "wave_create_transaction", "arguments": fee | {"categoryAccountId": category}})
         return calls
 
 

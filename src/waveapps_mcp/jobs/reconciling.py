@@ -10,7 +10,6 @@ from decimal import Decimal
 from waveapps_mcp.books.accounts import ACCOUNTS, MONEY_SUBTYPES, Account
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.reconciliations import Memory, account_balance, book_entries, dated, rows_around
-from waveapps_mcp.books.statement_imports import Claims, read_claims
 from waveapps_mcp.books.transaction_reads import transactions_by_id
 from waveapps_mcp.books.transactions import Transaction
 from waveapps_mcp.core.dates import Period
@@ -46,7 +45,6 @@ class Comparison:
     altered: Mapping[str, list[Transaction]]  # By an unmatched line's key: its former match, edited since.
     proof: Proof | None
     memory: Memory
-    claims: Claims
 
     def money(self, amount: Decimal) -> Money:
         return Money(amount, self.account.currency)
@@ -102,7 +100,7 @@ async def compare(
 ) -> Comparison:
     period, keys = _period_of(statement), set(line_keys(statement.lines))
     _check_corrections(corrections, keys)
-    claims, memory = read_claims(books, account), Memory(books, account)
+    memory = Memory(books, account)
     nearby, balance = await asyncio.gather(
         rows_around(books, account, period), _book_balance(books, account, statement)
     )
@@ -132,7 +130,7 @@ async def compare(
         if statement.closing and balance is not None
         else None
     )
-    return Comparison(account, statement, period, rows, entries, matching, altered, proof, memory, claims)
+    return Comparison(account, statement, period, rows, entries, matching, altered, proof, memory)
 
 
 def _period_of(statement: Statement) -> Period:

@@ -23,6 +23,7 @@ from waveapps_mcp.statements.sums import PaymentPools
 
 LOOK_AROUND_DAYS = 60  # Pass in the entries from this long before the first line to this long after the last.
 _DOUBT_DAYS = 10
+_CLEARING_DAYS = 30
 _NEIGHBOURS = 6
 _MOST_RIVALS = 2
 _DAY = attrgetter("day")
@@ -307,7 +308,11 @@ class _Matcher:
                     is_ours = date.fromordinal(unit.day) in self._period or any(
                         abs(other.day - unit.day) <= NEAR_DAYS for other in _around(lines, unit.day)
                     )
-                    is_possible = gap <= _DOUBT_DAYS or (alike >= ALIKE and is_ours)
+                    # As a cheque is, it was booked in this period and may have taken weeks to reach the bank.
+                    is_uncleared = (
+                        0 < line.day - unit.day <= _CLEARING_DAYS and unit.day >= self._period.start.toordinal()
+                    )
+                    is_possible = gap <= _DOUBT_DAYS or (alike >= ALIKE and is_ours) or is_uncleared
                 if is_possible:
                     options.append((alike < ALIKE, gap, line.index, unit.index))
         held: set[int] = set()

@@ -11,7 +11,7 @@ from waveapps_mcp.statements.model import BookEntry, Entries, StatementLine
 
 MOST_SEARCHED = 14
 _MOST_DOUBTED = 5  # Among many payments, some larger set adds up to almost anything.
-_SETTLING = sorted(range(-7, 4), key=abs)  # Days from a deposit to its payments, nearest first.
+SETTLING = sorted(range(-7, 4), key=abs)  # Days from a deposit to its payments, nearest first.
 
 
 def thousandths(amount: Decimal) -> int:
@@ -78,7 +78,7 @@ class PaymentPools:
     def adding_to(self, line: StatementLine) -> Iterator[tuple[list[Entries], bool]]:
         """Sets that add up to the line, each time with whether the first is beyond chance."""
         today = line.date.toordinal()
-        days = [today + offset for offset in _SETTLING if self._by_day.get(today + offset)]
+        days = [today + offset for offset in SETTLING if self._by_day.get(today + offset)]
         for day in days:
             if self._totals[day] == line.amount and len(self._by_day[day]) > 1:
                 yield [tuple(self._by_day[day].values())], True

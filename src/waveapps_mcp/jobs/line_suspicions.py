@@ -1,0 +1,143 @@
+"""Ways in which a line that matches nothing may be in the books all the same: as an invoice, a bill or payments."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import date, timedelta
+from decimal import Decimal
+
+from waveapps_mcp.books.accounts import ACCOUNTS
+from waveapps_mcp.books.bills import BillFilter, all_bills
+from waveapps_mcp.books.context import Books
+from waveapps_mcp.books.transaction_filter import Filter
+from waveapps_mcp.books.transaction_reads import all_transactions
+from waveapps_mcp.books.transactions import LineAccount, Transaction
+from waveapps_mcp.core.progress import report
+from waveapps_mcp.core.tasks import together
+from waveapps_mcp.core.text import counted
+from waveapps_mcp.jobs.deposits import open_invoices
+from waveapps_mcp.jobs.reconciling import Comparison
+from waveapps_mcp.statements.matching import Match, Missing
+from waveapps_mcp.statements.model import StatementLine
+from waveapps_mcp.statements.suggestions import InvoiceFit, OpenInvoice, could_be_a_fee, invoices_fitting
+from waveapps_mcp.statements.sums import MOST_SEARCHED, SETTLING
+
+MOST_BOOKED = 200  # Uncategorised rows that are tried against open invoices.
+BILL_AGE = timedelta(days=365)
+_UNLESS = "If it is something else, a correction can add it."
+
+
+async def invoices_paid(
+    books: Books, found: Comparison, lines: Sequence[Missing], transfers: Collection[str]
+) -> list[tuple[Missing | Match, list[InvoiceFit]]]:
+    """The deposits that fit open invoices, among these lines and those that are in the books uncategorised."""
+    booked = [
+        match
+        for match in found.matching.matched
+        if match.line.amount > 0 and len(match.entries) == 1 and found.rows[match.entries[0].id].is_uncategorized
+    ]
+    deposits: list[Missing | Match] = [*(each for each in lines if each.line.amount > 0), *booked[-MOST_BOOKED:]]
+    if not deposits or found.account.account_type != "asset" or found.account.currency != books.currency:
+        return []
+    invoices = await open_invoices(books, books.currency)
+
+    def fits_of(each: Missing | Match) -> list[InvoiceFit]:
+        fits = invoices_fitting(each.line.amount, each.line.date, each.line.description, invoices)
+        # A customer's payment can be worded like a transfer, but then it is exact or names them.
+        return [fit for fit in fits if each.key not in transfers or fit.is_named or not fit.fee]
+
+    report("Looking for invoices that deposits pay")
+    return await asyncio.to_thread(lambda: [(each, fits) for each in deposits if (fits := fits_of(each))])
+
+
+async def reasons_to_hold(
+    books: Books, found: Comparison, lines: Sequence[Missing], transfers: Collection[str]
+) -> dict[str, str]:
+    """By key. The lines are in order of date."""
+    others = [each for each in lines if each.key not in transfers]
+    payments, bills = await together(
+        [
+            _recorded_as_payments(books, found, [each for each in others if each.line.amount > 0]),
+            _paying_bills(books, found, [each for each in others if each.line.amount < 0]),
+        ]
+    )
+    return _inside_the_balance(found, lines) | payments | bills
+
+
+def _inside_the_balance(found: Comparison, lines: Sequence[Missing]) -> dict[str, str]:
+    """Adding them would spoil a balance that agrees, as when a month's takings were entered as one total."""
+    proof = found.proof
+    if not proof or not proof.is_proved:
+        return {}
+    if not sum(each.line.amount for each in found.matching.missing if each.line.date <= proof.date):
+        return {}
+    reason = f"The balance agrees without it, so the books may have it in another form. {_UNLESS}"
+    return {each.key: reason for each in lines if each.line.date <= proof.date}
+
+
+async def _paying_bills(books: Books, found: Comparison, lines: Sequence[Missing]) -> dict[str, str]:
+    """A bill has booked its expense already."""
+    if not lines:
+        return {}
+    bills = await all_bills(books, BillFilter(lines[0].line.date - BILL_AGE, lines[-1].line.date))
+    earliest = {bill.amount_due: bill for bill in bills if bill.is_unpaid}
+    return {
+        each.key: f"It fits the unpaid bill of {bill.bill_date} from {bill.vendor_name or 'a vendor'}. "
+        f"Record that bill's payment in Wave, and it will match. {_UNLESS}"
+        for each in lines
+        if (bill := earliest.get(found.money(-each.line.amount))) and bill.bill_date <= each.line.date
+    }
+
+
+async def _recorded_as_payments(books: Books, found: Comparison, lines: Sequence[Missing]) -> dict[str, str]:
+    """Invoices may have been marked paid without the processor's fee, or into another account."""
+    receivable = tuple(each for each in await ACCOUNTS.all(books) if each.subtype == "RECEIVABLE_INVOICES")
+    if not lines or not receivable:
+        return {}
+    start, end = lines[0].line.date + timedelta(min(SETTLING)), lines[-1].line.date + timedelta(max(SETTLING))
+    rows = await all_transactions(books, Filter(start, end, direction="DEPOSIT", categories=receivable))
+    matching = found.matching
+    used = {entry.id for match in matching.matched for entry in match.entries}
+    used |= {entry.id for _, entry in matching.elsewhere}
+    by_account: dict[LineAccount, dict[date, list[Transaction]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        if row.account and row.id not in used and row.currency == books.currency:
+            by_account[row.account][row.date].append(row)
+
+    def reason(line: StatementLine) -> str | None:
+        for account, by_day in by_account.items():
+            days = [by_day[day] for offset in SETTLING if (day := line.date + timedelta(offset)) in by_day]
+            is_ours = account.id == found.account.id
+            if not (paid := _payments_behind(line, days, allows_fee=is_ours or account.subtype == "MONEY_IN_TRANSIT")):
+                continue
+            due = found.money(_total(paid))
+            fee = due - found.money(line.amount)
+            remedy = (
+                "Book the fee with wave_create_transaction, and it will match." if fee else "A correction matches it."
+            )
+            if not is_ours:
+                remedy = f"They are in {account.name}: move them, or record the transfer from there, in Wave."
+            what = f"{counted(len(paid), 'invoice payment')} of {due} from {paid[0].date}"
+            return f"It fits {what}{f', less a fee of {fee}' if fee else ''}. {remedy} {_UNLESS}"
+        return None
+
+    return await asyncio.to_thread(lambda: {each.key: why for each in lines if (why := reason(each.line))})
+
+
+def _payments_behind(line: StatementLine, days: list[list[Transaction]], *, allows_fee: bool) -> list[Transaction]:
+    """`days` are one account's, nearest first. Another bank's payments are its own deposits, unless they fit well."""
+    rows = {row.id: row for day in days for row in day[:MOST_SEARCHED]}
+    for day in days:
+        due = _total(day)
+        if due == line.amount or (allows_fee and could_be_a_fee(due - line.amount, due, len(day), Decimal(0))):
+            return day
+    # A payment is fitted just as the invoice that it paid would have been.
+    owed = [OpenInvoice(row.id, "", row.description or "", row.date, row.amount.amount) for row in rows.values()]
+    for fit in invoices_fitting(line.amount, line.date, line.description, owed[:MOST_SEARCHED]):
+        if allows_fee or fit.is_named or not fit.fee:
+            return [rows[each.id] for each in fit.invoices]
+    return []
+
+
+def _total(rows: Iterable[Transaction]) -> Decimal:
+    return sum((row.amount.amount for row in rows), Decimal(0))
