@@ -279,3 +279,14 @@ async def test_bad_input_is_refused(approved, arguments, words):
         "wave_set_period_status", **{"period": "2025-03", "status": "closed"} | arguments
     )
     assert approved.prompts == []
+
+
+async def test_reconciling_a_card_statement_proves_its_month(approved, books):
+    books.add_expense("60.00", "Meals", "TINWHISTLE", date="2025-03-12", account="Visa")
+    text = "Date,Description,Amount\n2025-03-12,TINWHISTLE,-60.00\n2025-03-20,FONTMOLE,-15.00\n"
+    closing = {"closingBalance": "-75.00", "closingDate": "2025-03-31"}
+    await approved.call("wave_reconcile_statement", accountId="Visa", text=text, positiveIs="in", **closing)
+
+    assert (await review(approved))["readyToClose"] is True
+    await close(approved)
+    assert "Visa proved at 75.00 CAD on 2025-03-31" in approved.prompts[-1]

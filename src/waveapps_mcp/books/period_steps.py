@@ -54,10 +54,11 @@ class SetPeriodStatus(Step):
         return f"{_VERBS[_status(self.after)]} {self.period}"
 
     def preview(self) -> Json:
+        proofs = ["{name} {proof} at {booksBalance} {currency} on {date}".format_map(each) for each in self.accounts]
         return {
             "action": self.action,
             "before": {"status": _status(self.before)},
-            "after": {"status": _status(self.after), "accounts": self.accounts},
+            "after": {"status": _status(self.after), "accounts": proofs},
             "warnings": self.warnings,
         }
 

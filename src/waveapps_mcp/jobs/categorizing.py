@@ -1,19 +1,24 @@
 """What an uncategorised transaction probably is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
+from functools import partial
 from typing import Self
 
 from waveapps_mcp.books.accounts import ACCOUNTS, MONEY_SUBTYPES, Account
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.invoice_lists import InvoiceRow
+from waveapps_mcp.books.reconciliations import clearing_account
+from waveapps_mcp.books.transaction_filter import Filter
 from waveapps_mcp.books.transaction_reads import Reader
 from waveapps_mcp.books.transactions import Transaction
 from waveapps_mcp.core.views import Json
 from waveapps_mcp.statements.model import StatementLine
 from waveapps_mcp.statements.suggestions import CategoryHistory, OpenInvoice, PastEntry, invoices_fitting, transfer_kind
-from waveapps_mcp.wave.paging import TOTALS_REQUESTS, walk
+from waveapps_mcp.wave.paging import walk
+
+HISTORY_PAGES = 10
 
 
 @dataclass(frozen=True)
@@ -23,20 +28,17 @@ class Adviser:
     unpaid: Sequence[InvoiceRow]
 
     @classmethod
-    async def of(cls, books: Books, since: date, known: Sequence[Transaction], unpaid: Sequence[InvoiceRow]) -> Self:
-        """`known` are the transactions from `since` on. The latest before them are read as well."""
-        accounts = {account.id: account for account in await ACCOUNTS.all(books) if account.active}
-        history = CategoryHistory(
-            PastEntry(row.date, row.signed.amount, row.description or "", category)
-            for row in (*await _latest_before(books, since), *known)
-            if len(row.lines) == 1 and not (row.is_uncategorized or row.is_transfer or row.is_payment)
-            if (category := row.lines[0].account_id) in accounts
-        )
-        return cls(history, accounts, unpaid)
+    async def about(
+        cls, books: Books, rows: Sequence[Transaction], known: Sequence[Transaction], unpaid: Sequence[InvoiceRow]
+    ) -> Self:
+        """`known` are all the transactions of some span of days around `rows`."""
+        chart, until = await ACCOUNTS.all(books), min(row.date for row in known)
+        history = await category_history(books, known, [_line(row) for row in rows], clearing_account(chart), until)
+        return cls(history, {account.id: account for account in chart if account.active}, unpaid)
 
     def on(self, row: Transaction) -> Json:
         """A transfer or an invoice's payment gets no category, which would count the money twice."""
-        line = StatementLine(row.date, row.signed.amount, row.description or "")
+        line = _line(row)
         if row.account and len(row.lines) <= 1:
             others = [e.name for e in self.accounts.values() if e.subtype in MONEY_SUBTYPES and e.id != row.account.id]
             if kind := transfer_kind(line, "card" if row.account.subtype == "CREDIT_CARD" else "bank", others):
@@ -44,24 +46,49 @@ class Adviser:
             if numbers := self._invoices_paid(row, line):
                 return {"mayPayInvoices": numbers, "advice": "If so, use wave_match_deposit, not a category."}
         found = self.history.suggest(line)
-        return {"suggestedCategory": self.accounts[found.category].ref} if found else {}
+        account = self.accounts.get(found.category) if found else None
+        return {"suggestedCategory": account.ref} if account else {}
 
     def _invoices_paid(self, row: Transaction, line: StatementLine) -> list[str]:
-        owing = [
-            OpenInvoice(each.id, each.invoice_number, each.customer.name or "", each.invoice_date, each.owed.amount)
-            for each in self.unpaid
-            if each.owed.currency == row.currency
-        ]
-        for fit in invoices_fitting(line.amount, line.date, line.description, owing):
+        for fit in invoices_fitting(line.amount, line.date, line.description, open_in(row.currency, self.unpaid)):
             if fit.is_named or (len(fit.invoices) == 1 and not fit.fee):
                 return [invoice.number for invoice in fit.invoices]
         return []
 
 
-async def _latest_before(books: Books, day: date) -> list[Transaction]:
-    reader, found, pages = Reader(books), list[Transaction](), 0
-    async for page in walk(lambda after: reader.page({"endDate": day - timedelta(1)}, "DATE_DESC", after)):
-        found += page.items
-        if (pages := pages + 1) == TOTALS_REQUESTS:
+def _line(row: Transaction) -> StatementLine:
+    return StatementLine(row.date, row.signed.amount, row.description or "")
+
+
+async def category_history(
+    books: Books,
+    known: Iterable[Transaction],
+    lines: Sequence[StatementLine],
+    clearing: Account | None,
+    until: date | None = None,
+) -> CategoryHistory:
+    """From the known rows and then, while some payee is unknown, from the business's newest up to that day."""
+    past = dict(_past(known, clearing))
+    pages = walk(partial(Reader(books).page, Filter(end=until).for_wave(()), "DATE_DESC"))
+    history = CategoryHistory(past.values())
+    for _ in range(HISTORY_PAGES):
+        if all(map(history.suggest, lines)) or not (page := await anext(pages, None)):
             break
-    return found
+        past.update(_past(page.items, clearing))
+        history = CategoryHistory(past.values())
+    return history
+
+
+def _past(rows: Iterable[Transaction], clearing: Account | None) -> Iterator[tuple[str, PastEntry]]:
+    for row in rows:
+        is_plain = len(row.lines) == 1 and not (row.is_uncategorized or row.is_payment or row.is_journal_entry)
+        if is_plain and (category := clearing if row.is_transfer else row.lines[0].account):
+            yield row.id, PastEntry(row.date, row.signed.amount, row.description or "", category.id)
+
+
+def open_in(currency: str, unpaid: Iterable[InvoiceRow]) -> list[OpenInvoice]:
+    return [
+        OpenInvoice(row.id, row.invoice_number, row.customer.name or "", row.invoice_date, row.owed.amount)
+        for row in unpaid
+        if row.owed.currency == currency
+    ]

@@ -25,6 +25,7 @@ from waveapps_mcp.core.records import MAX_CANDIDATES
 from waveapps_mcp.core.tasks import together
 from waveapps_mcp.core.text import counted
 from waveapps_mcp.core.views import Json
+from waveapps_mcp.jobs.categorizing import open_in
 from waveapps_mcp.statements.suggestions import InvoiceFit, OpenInvoice, could_be_a_fee, invoices_fitting
 
 SEARCHED_DAYS = 120  # For a deposit that is given by its amount.
@@ -46,11 +47,7 @@ class Terms:
 
 
 async def open_invoices(books: Books, currency: str) -> list[OpenInvoice]:
-    return [
-        OpenInvoice(row.id, row.invoice_number, row.customer.name or "", row.invoice_date, row.amount_due.amount)
-        for row in await all_invoices(books, InvoiceFilter(status="unpaid"))
-        if row.total.currency == currency
-    ]
+    return open_in(currency, await all_invoices(books, InvoiceFilter(status="unpaid")))
 
 
 def fee_account_in(chart: Iterable[Account], currency: str) -> Account | None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import partial
 
 from waveapps_mcp.books.account_writes import draft_account
 from waveapps_mcp.books.accounts import ACCOUNTS, MONEY_SUBTYPES, Account
@@ -11,14 +10,13 @@ from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.reconciliations import CLEARING_NAME, CLEARING_SUBTYPE, clearing_account
 from waveapps_mcp.books.transaction_drafts import uncategorized_account
 from waveapps_mcp.books.transaction_filter import Filter
-from waveapps_mcp.books.transaction_reads import Reader, all_transactions
+from waveapps_mcp.books.transaction_reads import all_transactions
 from waveapps_mcp.books.transactions import Direction, Transaction
+from waveapps_mcp.jobs.categorizing import category_history
 from waveapps_mcp.jobs.reconciling import Comparison, kind_of_account
 from waveapps_mcp.statements.matching import Missing
-from waveapps_mcp.statements.suggestions import CategoryHistory, PastEntry, transfer_kind
-from waveapps_mcp.wave.paging import walk
+from waveapps_mcp.statements.suggestions import transfer_kind
 
-HISTORY_PAGES = 10
 IN_TRANSIT = timedelta(days=5)  # The longest that a transfer takes to reach its other account.
 
 
@@ -69,7 +67,8 @@ async def categorise(
     chart = await ACCOUNTS.all(books)
     clearing = clearing_account(chart) or draft_account(CLEARING_NAME, CLEARING_SUBTYPE, books.currency)
     usable = {each.id: each for each in (*chart, clearing) if each.active and each.currency == books.currency}
-    history = await _history(books, found, [each for each in lines if each.key not in transfers], clearing)
+    unplaced = [each.line for each in lines if each.key not in transfers]
+    history = await category_history(books, found.rows.values(), unplaced, clearing)
     chosen = {}
     for each in lines:
         if each.key in transfers:
@@ -80,23 +79,3 @@ async def categorise(
             direction: Direction = "DEPOSIT" if each.line.amount > 0 else "WITHDRAWAL"
             chosen[each.key] = Category(await uncategorized_account(books, direction))
     return chosen
-
-
-async def _history(books: Books, found: Comparison, lines: Sequence[Missing], clearing: Account) -> CategoryHistory:
-    """The account's own rows and then, while some payee is unknown, the whole business's from the newest back."""
-    rows = dict(found.rows)
-    pages = walk(partial(Reader(books).page, {}, "DATE_DESC"))
-    history = CategoryHistory(_past(rows.values(), clearing))
-    for _ in range(HISTORY_PAGES):
-        if all(history.suggest(each.line) for each in lines) or not (page := await anext(pages, None)):
-            break
-        rows |= {row.id: row for row in page.items}
-        history = CategoryHistory(_past(rows.values(), clearing))
-    return history
-
-
-def _past(rows: Iterable[Transaction], clearing: Account) -> Iterable[PastEntry]:
-    for row in rows:
-        is_plain = len(row.lines) == 1 and not (row.is_uncategorized or row.is_payment or row.is_journal_entry)
-        if is_plain and (category := clearing.id if row.is_transfer else row.lines[0].account_id):
-            yield PastEntry(row.date, row.signed.amount, row.description or "", category)

@@ -138,7 +138,7 @@ async def _uncategorized(
     rows = [row for row in nearby if row.date in period and (row.is_uncategorized or not row.lines)]
     if not rows:
         return {"count": 0}
-    adviser = await Adviser.of(books, period.widened(DAYS_APART).start, nearby, unpaid)
+    adviser = await Adviser.about(books, rows[:UNCATEGORIZED_SHOWN], nearby, unpaid)
 
     def amount(row: Transaction) -> Money:
         return total((line.amount for line in row.lines if line.is_uncategorized), row.currency) or row.amount

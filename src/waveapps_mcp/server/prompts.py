@@ -60,10 +60,11 @@ PROMPTS = (
 Close {period} for {business} in Wave.
 
 1. Call wave_review_period, and tell me what it found, the largest amounts first.
-2. Propose a category for each uncategorised row, and ask me about those you aren't sure of. Make all the fixes in \
-one wave_update_transactions call.
+2. Propose a category for each uncategorised row, starting from the review's advice, and ask me about those you aren't \
+sure of. Make all the fixes in one wave_update_transactions call.
 3. Show me suspected duplicates side by side. Delete nothing unless I say so.
-4. Ask me for the closing balance on each bank and card statement. Never copy one from the books.
+4. For each account that isn't proved, ask me for its statement's closing balance and date. Never copy one from the \
+books. Put an account in attestAccountIds only if I vouch for it.
 5. Call wave_set_period_status with those statementBalances to close the period. If one disagrees with the books, \
 leave the period open and show me the difference.""",
     ),
