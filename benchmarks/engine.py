@@ -54,8 +54,9 @@ async def median_milliseconds(runtime):
 
     creations, edits = [], []
     purchase = {"amount": "11.30", "direction": "withdrawal", "accountId": "Chequing", "categoryAccountId": "Meals"}
-    for _ in range(WRITES):
-        made = await write(creations, "wave_create_transaction", description=f"Lunch {time.time_ns()}", **purchase)
+    for number in range(1, WRITES + 1):
+        day = f"2026-03-{number:02}"
+        made = await write(creations, "wave_create_transaction", description="Lunch", date=day, **purchase)
         await write(edits, "wave_update_transaction", transactionId=made, categoryAccountId="Travel")
     return median(creations), median(edits)
 

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.harness import Targets, heading, over_stdio, private_home, row
 from benchmarks.ten_jobs import JOBS
@@ -19,6 +20,10 @@ async def costs_of(job_type, way, toolsets, latency_ms):
     return server.costs
 
 
+def run(*arguments):
+    return asyncio.run(costs_of(*arguments))
+
+
 def total(costs, figure):
     return sum(getattr(cost, figure) for cost in costs)
 
@@ -29,20 +34,25 @@ def show(title, *sides):
     row(title, " / ".join(str(len(costs)) for costs in sides), *sums)
 
 
-async def main():
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=", ".join(job.__name__ for job in JOBS))
     parser.add_argument("--latency-ms", type=int, default=150)
     options = parser.parse_args()
     print("Each cell is ours / one record at a time.")
     heading("Job", "Tool calls", "Bytes to the model", "Requests to Wave", "Seconds")
+    jobs = [job for job in JOBS if job.__name__ in options.jobs or not options.jobs]
     by_job, all_ours, all_basic = {}, [], []
-    for job in (job for job in JOBS if job.__name__ in options.jobs or not options.jobs):
-        by_job[job] = ours = await costs_of(job, "ours", "essentials", options.latency_ms)
-        basic = ours if job.basic is job.ours else await costs_of(job, "basic", "all", options.latency_ms)
-        show(job.title, ours, basic)
-        all_ours += ours
-        all_basic += basic
+    with ProcessPoolExecutor(2) as pool:  # Two at once, as they mostly wait for the sandbox.
+        baselines = {
+            job: pool.submit(run, job, "basic", "all", options.latency_ms) for job in jobs if job.basic is not job.ours
+        }
+        runs = {job: pool.submit(run, job, "ours", "essentials", options.latency_ms) for job in jobs}
+        for job in jobs:
+            by_job[job], basic = runs[job].result(), baselines.get(job, runs[job]).result()
+            show(job.title, by_job[job], basic)
+            all_ours += by_job[job]
+            all_basic += basic
     show("In all", all_ours, all_basic)
     targets = Targets()
     for job, costs in by_job.items():
@@ -55,4 +65,4 @@ async def main():
 
 
 if __name__ == "__main__":
-    sys.exit(asyncio.run(main()))
+    sys.exit(main())
