@@ -261,8 +261,9 @@ class SalesTax(Job):
         asked = {"accountId": "HST", "period": str(self.quarter)}
         pages = [await call("wave_get_account_activity", **asked)]
         while "next" in pages[-1]:
-            size = pages[-1]["pageInfo"]["pageSize"]
-            pages.append(await call("wave_get_account_activity", page=len(pages) + 1, pageSize=size, **asked))
+            at = pages[-1]["pageInfo"]
+            asked |= {"page": at["currentPage"] + 1, "pageSize": at["pageSize"]}
+            pages.append(await call("wave_get_account_activity", **asked))
         on_sales = [line["amount"] for page in pages for line in page["lines"] if "sales" in line]
         return pages[0]["closingBalance"], on_sales
 
