@@ -96,3 +96,20 @@ async def test_an_error_that_quotes_the_token_does_not_pass_it_on(assistant, san
 
     assert "Bad header" in answer["error"]
     assert sandbox.session.token not in json.dumps(answer)
+
+
+async def test_a_403_is_an_expiry_only_if_the_expiry_route_agrees(assistant, sandbox):
+    sandbox.faults.error_before("businesses", status=403, times=None)
+
+    assert "The session is alive" in await assistant.error("wave_list_businesses")
+    sandbox.expire_session()
+    assert "login" in await assistant.error("wave_list_businesses")
+
+
+async def test_without_a_csrf_token_requests_still_go_and_a_refusal_names_it(connect, books):
+    async with connect(WAVE_CSRF_TOKEN="") as assistant:
+        await assistant.call("wave_create_tag", name="Refit")
+        refusal = await assistant.error("wave_get_report", report="trial_balance")
+
+    assert [tag.name for tag in books.tags] == ["Refit"]
+    assert "missing CSRF token" in refusal

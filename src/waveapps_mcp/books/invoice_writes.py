@@ -10,10 +10,10 @@ from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.invoice_emails import last_emailed
 from waveapps_mcp.books.invoice_lists import InvoiceFilter, all_invoices, invoices_numbered
 from waveapps_mcp.books.invoices import COLUMNS, TEXT_FIELDS, Carried, Invoice, read_invoices
-from waveapps_mcp.books.kinds import Kind, kind_of, new_id
+from waveapps_mcp.books.kinds import Kind, kind_of, new_id, reading_before_sending
 from waveapps_mcp.books.pricing import ONE, SalesLine, totals_of
 from waveapps_mcp.books.steps import Action, Create, Outcome, Receipt, Seen, Step, Undo, Update, updating
-from waveapps_mcp.core.errors import InvalidInput, NoAnswer, NotDelivered, Stale, WaveRefused
+from waveapps_mcp.core.errors import InvalidInput, Stale, WaveRefused
 from waveapps_mcp.core.money import Money, decimal_places, plain
 from waveapps_mcp.core.records import differing_fields
 from waveapps_mcp.core.tasks import together
@@ -121,10 +121,8 @@ class RestoreInvoice(Create[Invoice]):
 
     async def send(self, books: Books, current: Any) -> Receipt:
         kind, number = kind_of(self.record), self.record.invoice_number or ""
-        try:
+        with reading_before_sending():
             is_free = not await invoices_numbered(books, number)
-        except NoAnswer as error:
-            raise NotDelivered(str(error)) from None  # It was only the look that went unanswered.
         if is_free:
             try:
                 return Receipt(await kind.create(books, self.record))

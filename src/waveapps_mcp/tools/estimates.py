@@ -21,10 +21,19 @@ from waveapps_mcp.books.estimates import Estimate, estimate_page, find_estimate
 from waveapps_mcp.books.kinds import new_id
 from waveapps_mcp.books.steps import Delete, Step, Undo
 from waveapps_mcp.changes.plan import Plan
-from waveapps_mcp.core.dates import Period
 from waveapps_mcp.core.errors import InvalidInput, NotFound
 from waveapps_mcp.core.views import Json
-from waveapps_mcp.tools.arguments import Creating, Day, Id, InBusiness, Name, PageNumber, Writing, page_size
+from waveapps_mcp.tools.arguments import (
+    Creating,
+    Day,
+    Id,
+    InBusiness,
+    Name,
+    PageNumber,
+    Writing,
+    page_size,
+    require_in_order,
+)
 from waveapps_mcp.tools.declaration import Effect, tool
 from waveapps_mcp.tools.listing import numbered, totals
 from waveapps_mcp.tools.mailing import Mailing
@@ -59,8 +68,7 @@ class ListEstimates(InBusiness):
 @tool("estimates", Effect.READ)
 async def wave_list_estimates(books: Books, args: ListEstimates) -> Json:
     """Estimates (quotes), with totals per currency. estimateNumber matches part of a number."""
-    if args.estimate_date_start and args.estimate_date_end:
-        Period(args.estimate_date_start, args.estimate_date_end)  # Refuses dates the wrong way round.
+    require_in_order(args.estimate_date_start, args.estimate_date_end)
     filters = {
         "status": None if args.status == "ALL" else args.status,
         "customerId": args.customer_id and (await CUSTOMERS.find(books, args.customer_id)).gid,
