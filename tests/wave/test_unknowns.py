@@ -122,3 +122,16 @@ async def test_a_developers_token_is_told_from_a_web_session(assistant, sandbox)
     sandbox.faults.rewrite(lambda body: {"errors": [refusal]}, "graphql/internal")
 
     assert "needs a web session" in await assistant.error("wave_list_tags")
+
+
+@pytest.mark.parametrize("number", ["INV-0042", "Spring"])
+async def test_a_number_is_found_in_any_case_though_waves_filter_may_mind(assistant, books, number):
+    invoice, estimate = books.add_invoice(number=number), books.add_estimate(number=number)
+    books.add_invoice(number="OLD-0042")
+
+    got = await assistant.call("wave_get_invoice", invoiceId=number.lower())
+    listed = await assistant.call("wave_list_invoices", invoiceNumber=number.lower())
+    quoted = await assistant.call("wave_get_estimate", estimateGlobalId=number.lower())
+
+    assert [row["id"] for row in (got["invoice"], *listed["items"])] == [invoice.id] * 2
+    assert quoted["estimate"]["id"] == estimate.id

@@ -12,7 +12,7 @@ from waveapps_mcp.books.pricing import LineTax, SalesLine, in_order
 from waveapps_mcp.core.errors import Ambiguous, InvalidInput, NotFound
 from waveapps_mcp.core.money import Money, decimal_places
 from waveapps_mcp.core.records import MAX_CANDIDATES, Ref, derived, unshown
-from waveapps_mcp.core.text import camel_case, folded
+from waveapps_mcp.core.text import camel_case, caseless_part, folded
 from waveapps_mcp.core.views import Json, entries
 from waveapps_mcp.wave.ids import parts, rest_id
 from waveapps_mcp.wave.node import Node
@@ -169,7 +169,7 @@ async def find_estimate(books: Books, wanted: str) -> Estimate:
 
 
 async def estimates_numbered(books: Books, number: str) -> list[EstimateRow]:
-    rows = await all_estimates(books, number=number)  # Wave matches substrings.
+    rows = await all_estimates(books, number=caseless_part(number))  # Wave matches substrings.
     return [row for row in rows if folded(row.estimate_number) == folded(number)]
 
 

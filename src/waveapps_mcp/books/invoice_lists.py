@@ -15,7 +15,7 @@ from waveapps_mcp.core.errors import InvalidInput, NoAnswer, NotFound, WaveChang
 from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.progress import report
 from waveapps_mcp.core.records import Ref, derived
-from waveapps_mcp.core.text import folded
+from waveapps_mcp.core.text import caseless_part, folded
 from waveapps_mcp.core.views import Json, Verbatim
 from waveapps_mcp.wave.ids import gid, rest_id
 from waveapps_mcp.wave.node import Node
@@ -219,9 +219,9 @@ async def invoices_numbered(books: Books, number: str) -> list[str]:
 
 
 async def _ids_by_shortcut(books: Books, number: str) -> list[str]:
-    page = 1
+    page, part = 1, caseless_part(number)
     while True:
-        data = await books.wave.query(_NUMBERED, businessId=books.gid, page=page, pageSize=PAGE_SIZE, number=number)
+        data = await books.wave.query(_NUMBERED, businessId=books.gid, page=page, pageSize=PAGE_SIZE, number=part)
         by_number, by_age = (data.child("business").child(key) for key in ("byNumber", "byAge"))
         exact = [
             node for node in by_number.edges() + by_age.edges() if folded(node.text("invoiceNumber")) == folded(number)
@@ -254,7 +254,7 @@ def _public_pages(books: Books, wanted: InvoiceFilter, sort: str) -> Fetch:
         "customerId": wanted.customer_id and gid(books.id, "Customer", wanted.customer_id),
         "start": wanted.start,
         "end": wanted.end,
-        "number": wanted.number,
+        "number": wanted.number and caseless_part(wanted.number),
     }
     given = {name: value for name, value in variables.items() if value}
 

@@ -35,6 +35,11 @@ def visible(text: str) -> str:
     return text if text.isprintable() and text.isascii() else _INVISIBLE.sub("", text)
 
 
+def caseless_part(text: str) -> str | None:
+    """The longest stretch with no letter or space: what to give a substring filter that may mind letter case."""
+    return max(re.findall(r"(?:[\d_]|[^\w\s])+", text), key=len, default=None)
+
+
 def folded(text: str) -> str:
     """For comparing names as a person would: whatever their case, spacing or invisible characters."""
     return " ".join(unicodedata.normalize("NFKC", visible(text)).casefold().translate(_FENCE_BRACKETS).split())
