@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from waveapps_mcp.books.accounts import ACCOUNTS
 from waveapps_mcp.books.context import Books
-from waveapps_mcp.books.customers import Customer
+from waveapps_mcp.books.customers import CUSTOMERS, Customer
 from waveapps_mcp.books.products import PRODUCTS, Product
 from waveapps_mcp.books.taxes import TAXES
 from waveapps_mcp.core.errors import InvalidInput
@@ -112,6 +112,26 @@ def exchange_for(
     if currency != books.currency and exchange.rate == ONE:
         warnings.append(f"At an exchange rate of 1, one {currency} is booked as one {books.currency}.")
     return exchange
+
+
+async def rebilled(
+    books: Books,
+    customer: Ref,
+    held: Exchange,
+    new_customer: str | None,
+    currency: str | None,
+    rate: Decimal | None,
+    warnings: list[str],
+) -> tuple[Ref, Exchange]:
+    """The customer, currency and rate of a document after an edit, which may leave out any of them."""
+    changed = None
+    if new_customer and new_customer != customer.id:
+        named = await CUSTOMERS.find_live(books, new_customer)
+        changed = None if named.id == customer.id else named
+    exchange = exchange_for(books, changed, currency, rate, warnings, held)
+    if exchange.currency != held.currency:
+        warnings.append(f"Amounts that were in {held.currency} keep their figures in {exchange.currency}.")
+    return changed.ref if changed else customer, exchange
 
 
 def in_currency(lines: Sequence[SalesLine], currency: str) -> tuple[SalesLine, ...]:

@@ -42,10 +42,6 @@ def money_transaction(
     )
 
 
-def journal_entry(day: date, description: str, lines: Sequence[Line], notes: str | None = None) -> Transaction:
-    return Transaction(new_id(), day, description, debits_of(lines), None, None, tuple(lines), notes)
-
-
 def debits_of(lines: Sequence[Line]) -> Money:
     return total((line.amount for line in lines if line.item_type == "DEBIT"), lines[0].amount.currency)
 

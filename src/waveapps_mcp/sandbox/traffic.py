@@ -30,10 +30,6 @@ class LoggedRequest:
     status: int | None = None  # None while unanswered, and if the connection was dropped.
 
     @property
-    def root_field(self) -> str | None:
-        return self.fields[0] if self.fields else None
-
-    @property
     def is_api(self) -> bool:
         return self.path.startswith(("/businesses/", "/graphql/", "/oauth2/"))
 

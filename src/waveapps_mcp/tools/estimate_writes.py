@@ -20,6 +20,7 @@ from waveapps_mcp.books.pricing import (
     SalesLine,
     exchange_for,
     in_currency,
+    rebilled,
     sales_lines,
     totals_of,
 )
@@ -160,19 +161,15 @@ async def wave_update_estimate(books: Books, args: EditEstimate) -> Plan:
 
 
 async def _as_asked(books: Books, estimate: Estimate, args: EditEstimate, warnings: list[str]) -> Estimate:
-    customer = None
-    if args.customer_id and args.customer_id != estimate.customer.id:
-        named = await CUSTOMERS.find_live(books, args.customer_id)
-        customer = None if named.id == estimate.customer.id else named
     held = Exchange(estimate.currency, estimate.exchange_rate)
-    exchange = exchange_for(books, customer, args.currency, args.exchange_rate, warnings, held)
-    if exchange.currency != estimate.currency:
-        warnings.append(f"Amounts that were in {estimate.currency} keep their figures in {exchange.currency}.")
+    customer, exchange = await rebilled(
+        books, estimate.customer, held, args.customer_id, args.currency, args.exchange_rate, warnings
+    )
     lines = in_currency(estimate.items, exchange.currency)
     flags = ("disable_credit_card_payments", "disable_amex_payments")
     return replace(
         estimate,
-        customer=customer.ref if customer else estimate.customer,
+        customer=customer,
         currency=exchange.currency,
         exchange_rate=exchange.rate,
         items=await _lines(books, args.items, exchange, warnings, lines) if args.items else lines,

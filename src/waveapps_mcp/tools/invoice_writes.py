@@ -25,7 +25,7 @@ from waveapps_mcp.books.invoice_writes import (
 )
 from waveapps_mcp.books.invoices import TEXT_FIELDS, Invoice, find_invoice
 from waveapps_mcp.books.kinds import kind_of, new_id
-from waveapps_mcp.books.pricing import Exchange, LineWanted, exchange_for, in_currency, sales_lines, totals_of
+from waveapps_mcp.books.pricing import Exchange, LineWanted, exchange_for, in_currency, rebilled, sales_lines, totals_of
 from waveapps_mcp.books.products import PRODUCTS
 from waveapps_mcp.books.steps import Delete, Undo
 from waveapps_mcp.changes.plan import Plan
@@ -172,20 +172,16 @@ async def wave_update_invoice(books: Books, args: UpdateInvoice) -> Plan:
 
 
 async def _as_asked(books: Books, invoice: Invoice, args: UpdateInvoice, warnings: list[str]) -> Invoice:
-    customer = None
-    if args.customer_id and args.customer_id != invoice.customer.id:
-        customer = await CUSTOMERS.find_live(books, args.customer_id)
-        customer = None if customer.id == invoice.customer.id else customer
     held = Exchange(invoice.currency, invoice.exchange_rate)
-    exchange = exchange_for(books, customer, args.currency, args.exchange_rate, warnings, held)
-    if exchange.currency != invoice.currency:
-        warnings.append(f"Prices that were in {invoice.currency} keep their figures in {exchange.currency}.")
+    customer, exchange = await rebilled(
+        books, invoice.customer, held, args.customer_id, args.currency, args.exchange_rate, warnings
+    )
     lines = in_currency(invoice.items, exchange.currency)
     if args.items:
         lines = await sales_lines(books, [line.wanted for line in args.items], exchange, warnings, lines)
     return replace(
         invoice,
-        customer=customer.ref if customer else invoice.customer,
+        customer=customer,
         approved=args.status == "saved" if args.status else invoice.approved,
         currency=exchange.currency,
         exchange_rate=exchange.rate,
