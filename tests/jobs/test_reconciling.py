@@ -187,6 +187,17 @@ async def test_a_deposit_that_fits_invoices_is_not_added_and_its_calls_settle_it
     assert [invoice.amount_due for invoice in invoices] == [0, 0, 0]
 
 
+async def test_among_many_invoices_a_near_fit_needs_a_reason_and_held_lines_take_no_room(approved, books, monkeypatch):
+    monkeypatch.setattr("waveapps_mcp.jobs.importing.MOST_LINES", 1)
+    for number in range(11):
+        books.add_invoice("Harbour Cafe", f"{700 + 50 * number}.00", date="2026-03-01")
+    lines = [("2026-03-20", text, "688.11") for text in ("STRIPE", "HARBOUR CAFE", "CRAFT FAIR TAKINGS")]
+
+    answer = await reconcile(approved, *lines, positiveIs="in")
+
+    assert (counts(answer)["fitsInvoices"], descriptions(books)) == (2, ["CRAFT FAIR TAKINGS"])
+
+
 async def test_a_deposit_that_is_added_anyway_can_later_settle_its_invoice(approved, books):
     invoice = books.add_invoice("Harbour Cafe", "300.00", date="2026-03-01")
     line = ("2026-03-20", "HARBOUR CAFE", "291.00")

@@ -18,7 +18,7 @@ from waveapps_mcp.changes.plan import Plan, Row
 from waveapps_mcp.core.text import counted
 from waveapps_mcp.jobs.deposits import fee_account_in
 from waveapps_mcp.jobs.line_categories import Category, categorise, find_transfers
-from waveapps_mcp.jobs.line_suspicions import invoices_paid, reasons_to_hold
+from waveapps_mcp.jobs.line_suspicions import invoices_paid, reasons_to_hold, uncategorised_deposits
 from waveapps_mcp.jobs.reconciling import Comparison, Correction
 from waveapps_mcp.statements.matching import Match, Missing, day_and_amount
 from waveapps_mcp.statements.suggestions import InvoiceFit
@@ -57,26 +57,30 @@ async def sort_lines(
             sorted_.awaiting_feed.append(each)
         elif reason := why_not(each):
             sorted_.held.append((each, reason))
-        elif len(lines) >= MOST_LINES:
-            sorted_.held.append((each, f"One change adds up to {MOST_LINES:,} lines. Reconcile again after this one."))
         else:
             lines.append(each)
 
-    unasked = [each for each in lines if each.key not in asked]
     transfers = await find_transfers(books, found, lines)
-    sorted_.fit_invoices, reasons, chart = await asyncio.gather(
-        invoices_paid(books, found, unasked, transfers),
-        reasons_to_hold(books, found, unasked, transfers),
-        ACCOUNTS.all(books),
-    )
-    sorted_.fee_account = fee_account_in(chart, books.currency)
-    paying = {each.key for each, _ in sorted_.fit_invoices}
-    lines = [each for each in lines if each.key not in paying]
-    sorted_.held += [(each, reasons[each.key]) for each in lines if each.key in reasons]
-    lines = [each for each in lines if each.key not in reasons]
-    categories = await categorise(books, found, lines, transfers)
+    new: list[Missing] = []
+    booked = uncategorised_deposits(found)
+    while (lines or booked) and len(new) < MOST_LINES:
+        batch, lines = lines[:MOST_LINES], lines[MOST_LINES:]
+        unasked = [each for each in batch if each.key not in asked]
+        fits, reasons = await asyncio.gather(
+            invoices_paid(books, found, [*unasked, *booked], transfers),
+            reasons_to_hold(books, found, unasked, transfers),
+        )
+        booked, paying = [], {each.key for each, _ in fits}
+        sorted_.fit_invoices += fits
+        sorted_.held += [(each, reasons[each.key]) for each in batch if each.key in reasons and each.key not in paying]
+        new += [each for each in batch if each.key not in reasons and each.key not in paying]
+    new, later = new[:MOST_LINES], new[MOST_LINES:] + lines
+    sorted_.held += [(each, f"One change adds up to {MOST_LINES:,} lines. Reconcile again after it.") for each in later]
+
+    categories = await categorise(books, found, new, transfers)
     categories |= {key: Category(each.category, "as asked") for key, each in asked.items() if each.category}
-    sorted_.new = [(each, categories[each.key]) for each in lines]
+    sorted_.new = [(each, categories[each.key]) for each in new]
+    sorted_.fee_account = fee_account_in(await ACCOUNTS.all(books), books.currency)
     return sorted_
 
 

@@ -19,7 +19,7 @@ from waveapps_mcp.jobs.deposits import open_invoices
 from waveapps_mcp.jobs.reconciling import Comparison
 from waveapps_mcp.statements.matching import Match, Missing
 from waveapps_mcp.statements.model import StatementLine
-from waveapps_mcp.statements.suggestions import InvoiceFit, OpenInvoice, could_be_a_fee, invoices_fitting
+from waveapps_mcp.statements.suggestions import InvoiceFit, OpenInvoice, could_be_a_fee, invoices_fitting, is_telling
 from waveapps_mcp.statements.sums import MOST_SEARCHED, SETTLING
 
 MOST_BOOKED = 200  # Uncategorised rows that are tried against open invoices.
@@ -27,22 +27,26 @@ BILL_AGE = timedelta(days=365)
 _UNLESS = "If it is something else, a correction can add it."
 
 
-async def invoices_paid(
-    books: Books, found: Comparison, lines: Sequence[Missing], transfers: Collection[str]
-) -> list[tuple[Missing | Match, list[InvoiceFit]]]:
-    """The deposits that fit open invoices, among these lines and those that are in the books uncategorised."""
-    booked = [
+def uncategorised_deposits(found: Comparison) -> list[Match]:
+    return [
         match
         for match in found.matching.matched
         if match.line.amount > 0 and len(match.entries) == 1 and found.rows[match.entries[0].id].is_uncategorized
-    ]
-    deposits: list[Missing | Match] = [*(each for each in lines if each.line.amount > 0), *booked[-MOST_BOOKED:]]
+    ][-MOST_BOOKED:]
+
+
+async def invoices_paid(
+    books: Books, found: Comparison, lines: Sequence[Missing | Match], transfers: Collection[str]
+) -> list[tuple[Missing | Match, list[InvoiceFit]]]:
+    """The deposits among these lines that fit open invoices."""
+    deposits = [each for each in lines if each.line.amount > 0]
     if not deposits or found.account.account_type != "asset" or found.account.currency != books.currency:
         return []
     invoices = await open_invoices(books, books.currency)
 
     def fits_of(each: Missing | Match) -> list[InvoiceFit]:
         fits = invoices_fitting(each.line.amount, each.line.date, each.line.description, invoices)
+        fits = [fit for fit in fits if is_telling(fit, each.line.description, len(invoices))]
         # A customer's payment can be worded like a transfer, but then it is exact or names them.
         return [fit for fit in fits if each.key not in transfers or fit.is_named or not fit.fee]
 

@@ -156,6 +156,7 @@ _PROCESSOR = re.compile(
 )
 _FEE_RATE, _FEE_EACH, _WIRE_FEE = Decimal("0.045"), Decimal("0.60"), Decimal(50)
 _MOST_FITS = 5
+_FEW_INVOICES = 10
 
 
 def invoices_fitting(amount: Decimal, day: date, description: str, invoices: Sequence[OpenInvoice]) -> list[InvoiceFit]:
@@ -209,6 +210,11 @@ def invoices_fitting(amount: Decimal, day: date, description: str, invoices: Seq
             fit.fee,
         ),
     )[:_MOST_FITS]
+
+
+def is_telling(fit: InvoiceFit, description: str, among: int) -> bool:
+    """Among many invoices one is a little over any deposit, so the description must explain why a fee was kept."""
+    return not fit.fee or fit.is_named or among <= _FEW_INVOICES or bool(_PROCESSOR.search(simplify(description)))
 
 
 def could_be_a_fee(short: Decimal, due: Decimal, invoices: int, flat: Decimal = _WIRE_FEE) -> bool:
