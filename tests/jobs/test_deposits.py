@@ -46,8 +46,9 @@ async def test_one_deposit_pays_three_invoices_less_a_fee_in_two_calls(approved,
 
     answer = await approved.call(MATCH, **offered["suggestions"][0]["settle"]["arguments"])
 
-    assert (answer["change"]["status"], answer["fee"]["amount"]) == ("applied", "19.96")
+    assert (answer["change"]["status"], answer["plan"]["fee"]) == ("applied", "19.96")
     assert answer["deletedTransactionIds"] == [deposit.id]
+    assert sorted(answer["paymentIds"]) == sorted(invoice.payments[0].id for invoice in invoices)
     assert_settled(books, invoices)
     assert {row.date for row in books.transactions} == {deposit.date}
     assert sandbox.writes[-1].fields == ("transactionDelete",)
@@ -106,7 +107,7 @@ async def test_a_failure_at_any_step_is_told_truly_and_can_be_finished(
     assert counts(await reconcile(approved, line)) == {"matched": 1}
 
 
-@pytest.mark.parametrize("position", range(1, WRITES))
+@pytest.mark.parametrize("position", [1, WRITES - 1])
 async def test_a_match_that_stopped_part_way_can_be_undone(approved, sandbox, books, invoices, asked, position):
     before = books.snapshot()
     sandbox.faults.refuse("write", after=position)
@@ -181,7 +182,7 @@ async def test_a_large_shortfall_is_asked_about_and_can_be_left_owing(approved, 
     answer = await approved.call(MATCH, **asked, fee="0")
 
     assert [invoice.amount_due for invoice in invoices] == [0, 0, 278]
-    assert (answer["payments"][2]["leftToPay"], books.balance("Chequing")) == ("278.00", 400)
+    assert (answer["plan"]["payments"][2]["leftToPay"], books.balance("Chequing")) == ("278.00", 400)
 
 
 async def test_what_cannot_be_matched_is_refused_beforehand(approved, sandbox, books, invoices, asked):

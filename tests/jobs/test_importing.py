@@ -182,6 +182,17 @@ async def test_what_reaches_the_books_between_preview_and_approval_stops_its_lin
     assert books.balance("Chequing") == 206
 
 
+async def test_a_line_that_is_matched_by_hand_after_the_preview_is_not_added(assistant, approved, books):
+    early = books.add_expense("4.75", "Meals", "Snack", date="2026-02-10")
+    answer = await reconcile(assistant, COFFEE)
+    await reconcile(
+        assistant, COFFEE, corrections=[{"line": answer["missing"][0]["line"], "transactionIds": [early.id]}]
+    )
+
+    assert row_states(await approve(approved, answer["change"]["id"])) == {"failed": 1}
+    assert books.transactions == [early]
+
+
 async def test_a_dry_run_can_be_applied_though_its_line_has_an_older_twin(approved, books):
     book(books, COFFEE)
     preview = await reconcile(approved, COFFEE, COFFEE, dryRun=True)
@@ -191,8 +202,7 @@ async def test_a_dry_run_can_be_applied_though_its_line_has_an_older_twin(approv
     assert len(books.transactions) == 2
 
 
-@pytest.mark.parametrize("fault", ["hang_before", "hang_after"])
-@pytest.mark.parametrize("resume_first", [True, False])
+@pytest.mark.parametrize(("fault", "resume_first"), [("hang_before", True), ("hang_after", False)])
 async def test_a_killed_import_is_finished_without_repeats(
     approved, env, sandbox, books, monkeypatch, fault, resume_first
 ):

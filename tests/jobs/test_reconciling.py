@@ -82,13 +82,15 @@ async def test_lines_that_the_balance_already_includes_are_not_added(approved, b
 
 
 async def test_categories_come_from_the_whole_business_and_can_be_overridden(approved, books):
-    books.add_expense("9.00", "Office Supplies", "Maple Stationers", account="Visa", date="2025-06-01")
+    books.add_expense("9.00", "Office Supplies", "Maple Stationers", account="Visa", date="2025-06-01", tax="HST")
     for category in ("Meals", "Travel"):
         books.add_expense("3.00", category, "Tinwhistle Coffee", date="2026-01-05")
     preview = await reconcile(approved, COFFEE, PAPER, RENT, dryRun=True)
     assert [row["category"] for row in preview["missing"]] == [
         *("Uncategorized Expense", "Office Supplies", "Uncategorized Expense")
     ]
+
+    assert [row.get("usualTax") for row in preview["missing"]] == [None, "HST", None]
 
     rent = {"line": preview["missing"][2]["line"], "categoryAccountId": "Rent"}
     await reconcile(approved, COFFEE, PAPER, RENT, corrections=[rent])

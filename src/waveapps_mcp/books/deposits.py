@@ -109,7 +109,8 @@ class ReplaceDeposit(DeleteTransaction):
         return await super().send(books, current)
 
     def report(self, outcome: Outcome) -> Json:
-        return {"ok": True, "deletedTransactionIds": [self.before.id]}
+        """The plan's advice was for a match that stops part-way."""
+        return super().report(outcome) | {"paymentIds": [payment.id for payment in self.payments], "advice": None}
 
     async def _replacements(self, books: Books) -> list[Transaction]:
         deposit = self.before

@@ -4,10 +4,10 @@ Much can happen between a preview and its approval. A row that reached Wave mean
 one that another import sent without getting an answer, by the journal.
 """
 
+import math
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from typing import Any, Self
 
 from waveapps_mcp.books.accounts import ACCOUNTS, Account
@@ -15,6 +15,7 @@ from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.kinds import reading_before_sending
 from waveapps_mcp.books.reconciliations import (
     IMPORTED_TOPIC,
+    Dated,
     book_entries,
     clearing_account,
     dated,
@@ -68,17 +69,11 @@ class Preview:
         )
         return cls(account.id, period, now)
 
-    async def arrivals(self, books: Books, days: Sequence[date]) -> list[BookEntry]:
-        """The rows near these days that are new or altered since, bar those matched to other periods' lines."""
-        account = await ACCOUNTS.find(books, self.account_id)
-        entries = book_entries(await rows_around(books, account, Period(min(days), max(days))), account)
-        seen, matches = (books.notebook.read(topic(account.id)) for topic in (_seen_topic, matches_topic))
+    def arrivals(self, books: Books, entries: Iterable[BookEntry], matches: Mapping[str, Dated]) -> list[BookEntry]:
+        """The entries that are new or altered since, bar those matched to other periods' lines."""
+        seen = books.notebook.read(_seen_topic(self.account_id))
         elsewhere = {row_id for key, rows in matches.items() if day_of(key) not in self.period for row_id in rows}
-        return [
-            entry
-            for entry in entries
-            if entry.id not in elsewhere and seen.get(_sighting(entry), float("inf")) > self.at
-        ]
+        return [each for each in entries if each.id not in elsewhere and seen.get(_sighting(each), math.inf) > self.at]
 
 
 @dataclass(frozen=True)
@@ -86,6 +81,7 @@ class ImportLine(Create[Transaction]):
     name = "import line"
     key: str
     look: Preview
+    former_ids: tuple[str, ...] = ()  # What the notebook had for this line at the preview, which no longer counted.
 
     @classmethod
     async def obstacles(cls, books: Books, steps: Sequence[Self], made_ids: Collection[str]) -> list[str | None]:
@@ -94,13 +90,23 @@ class ImportLine(Create[Transaction]):
             StatementLine(draft.date, draft.signed.amount, draft.description or "", row=at)
             for at, draft in enumerate(drafts)
         ]
-        arrived = await look.arrivals(books, [line.date for line in lines])
-        matching = match_lines(lines, [entry for entry in arrived if entry.id not in made_ids], period=look.period)
-        twins = {match.line.row: match.entries[0] for match in matching.matched}
+        account, days = await ACCOUNTS.find(books, look.account_id), sorted(line.date for line in lines)
+        rows = await rows_around(books, account, Period(days[0], days[-1]))
+        entries = {entry.id: entry for entry in book_entries(rows, account) if entry.id not in made_ids}
+        matches = books.notebook.read(matches_topic(account.id))
+        twins = {
+            at: entries.pop(row_id)
+            for at, step in enumerate(steps)
+            for row_id in matches.get(step.key, ())
+            if row_id in entries and row_id not in step.former_ids
+        }
+        unmatched = [line for line in lines if line.row not in twins]
+        matching = match_lines(unmatched, look.arrivals(books, entries.values(), matches), period=look.period)
+        twins |= {match.line.row: match.entries[0] for match in matching.matched}
         twins |= {doubt.line.row: doubt.candidates[0][0] for doubt in matching.doubtful}
-        in_doubt = lines_in_doubt(books, look.account_id, but=look)
+        in_doubt = lines_in_doubt(books, account.id, but=look)
         return [
-            f"Since the preview the books have gained {twin.date} {twin.description}, which may be this line. {_AGAIN}"
+            f"Since the preview it has turned out that {twin.date} {twin.description} may be this line. {_AGAIN}"
             if (twin := twins.get(at))
             else in_doubt.get(day_and_amount(step.key))
             for at, step in enumerate(steps)

@@ -55,6 +55,8 @@ def _detail(row: Json) -> str:
     if entries := row["candidates"][0]["transactions"] if "candidates" in row else row.get("transactions"):
         listed = "; ".join(f"{each['date']} {each['description']} {each['amount'].text}" for each in entries)
         return f"{listed}. {row['reason']}" if "reason" in row else listed
+    if row.get("usualTax"):
+        return f"{row['category']} ({row['usualTax']} to be split out)"
     return f"Not added. {row['notAdded']}" if "notAdded" in row else row.get("category") or row.get("cause", "")
 
 

@@ -83,7 +83,8 @@ def _past(rows: Iterable[Transaction], clearing: Account | None) -> Iterator[tup
     for row in rows:
         is_plain = len(row.lines) == 1 and not (row.is_uncategorized or row.is_payment or row.is_journal_entry)
         if is_plain and (category := clearing if row.is_transfer else row.lines[0].account):
-            yield row.id, PastEntry(row.date, row.signed.amount, row.description or "", category.id)
+            tax = ", ".join(each.name for each in row.lines[0].taxes) or None
+            yield row.id, PastEntry(row.date, row.signed.amount, row.description or "", category.id, tax)
 
 
 def open_in(currency: str, unpaid: Iterable[InvoiceRow]) -> list[OpenInvoice]:

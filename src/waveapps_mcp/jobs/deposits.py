@@ -140,12 +140,19 @@ async def plan_match(books: Books, deposit: Transaction, terms: Terms) -> Plan:
     left = {invoice.id: invoice.amount_due - amount for invoice, amount in zip(unpaid, amounts, strict=True)}
     result = {
         "deposit": _view(deposit),
-        "payments": [
-            {"invoiceId": p.invoice_id, "invoiceNumber": p.invoice_number, "amount": p.amount}
-            | {"leftToPay": left.get(p.invoice_id) or None}
-            for p in (*paid, *payments)
-        ],
-        "fee": {"amount": fee, "category": fees[0].lines[0].account_name} if fee else None,
+        "plan": {
+            "payments": [
+                {
+                    "invoiceNumber": each.invoice_number,
+                    "amount": each.amount,
+                    "leftToPay": left.get(each.invoice_id) or None,
+                }
+                for each in (*paid, *payments)
+            ],
+            "fee": fee or None,
+            "feeCategory": fees[0].lines[0].account_name if fee else None,
+            "currency": currency,
+        },
         "advice": _IF_IT_STOPS,
     }
     numbers = ", ".join(str(invoice.invoice_number) for invoice in invoices.values())

@@ -10,7 +10,7 @@ from waveapps_mcp.books.accounts import ACCOUNTS, Account
 from waveapps_mcp.books.closed_periods import closed_periods
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.kinds import PLACEHOLDER_PREFIX
-from waveapps_mcp.books.reconciliations import note_statement_balance
+from waveapps_mcp.books.reconciliations import matches_topic, note_statement_balance
 from waveapps_mcp.books.statement_imports import ImportLine, OpenClearingAccount, Preview, lines_in_doubt
 from waveapps_mcp.books.transaction_drafts import money_transaction
 from waveapps_mcp.books.transaction_rules import check_new
@@ -89,13 +89,13 @@ def plan_import(books: Books, found: Comparison, sorted_: Import) -> Plan:
     if not sorted_.new:
         return Plan(f"Nothing to add to {account.name}.")
     look = Preview.of(books, account, found.period, found.entries.values())
-    rows = []
+    former, rows = books.notebook.read(matches_topic(account.id)), []
     for each, category in sorted_.new:
         amount = found.money(each.line.amount)
         draft = money_transaction(each.line.date, each.line.description, account, amount, category.account)
         check_new(draft, books.currency)
         label = f"{draft.date} {draft.description or '(no description)'} {amount} → {category.account.name}"
-        rows.append(Row(label, [ImportLine(draft, each.key, look)], amount))
+        rows.append(Row(label, [ImportLine(draft, each.key, look, tuple(former.get(each.key, ())))], amount))
     drafts = {category.account for _, category in sorted_.new if category.account.id.startswith(PLACEHOLDER_PREFIX)}
     summary = f"Add {counted(len(rows), 'line')} from the statement for {found.period} to {account.name}"
     return Plan(summary, [OpenClearingAccount(draft) for draft in drafts], rows)

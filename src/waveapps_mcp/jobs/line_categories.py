@@ -24,6 +24,7 @@ IN_TRANSIT = timedelta(days=5)  # The longest that a transfer takes to reach its
 class Category:
     account: Account
     why: str | None = None
+    usual_tax: str | None = None  # Only told, since a bank line doesn't show how much of it is tax.
 
 
 async def find_transfers(books: Books, found: Comparison, lines: Sequence[Missing]) -> dict[str, str]:
@@ -74,7 +75,8 @@ async def categorise(
         if each.key in transfers:
             chosen[each.key] = Category(clearing, transfers[each.key])
         elif (usual := history.suggest(each.line)) and usual.category in usable:
-            chosen[each.key] = Category(usable[usual.category], f"as in {usual.times} of its last {usual.out_of}")
+            why = f"as in {usual.times} of its last {usual.out_of}"
+            chosen[each.key] = Category(usable[usual.category], why, usual.tax)
         else:
             direction: Direction = "DEPOSIT" if each.line.amount > 0 else "WITHDRAWAL"
             chosen[each.key] = Category(await uncategorized_account(books, direction))

@@ -30,7 +30,10 @@ class Report:
 
     def sections(self) -> dict[Section, list[Json]]:
         matching, sorted_ = self.found.matching, self.sorted_
-        new = [self._line(each) | {"category": to.account.name, "why": to.why} for each, to in sorted_.new]
+        new = [
+            self._line(each) | {"category": to.account.name, "why": to.why, "usualTax": to.usual_tax}
+            for each, to in sorted_.new
+        ]
         return {
             "missing": new + [self._line(each) | {"notAdded": reason} for each, reason in sorted_.held],
             "doubtful": [*map(self._doubt, matching.doubtful), *self._altered()],

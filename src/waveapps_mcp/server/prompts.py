@@ -96,11 +96,12 @@ Reconcile {file} against {account}, for {business} in Wave.
 
 1. Call wave_reconcile_statement with the file's path or, for a file attached to this chat, with its whole text \
 unaltered. If it asks how to read the file, pass the question to me.
-2. Tell me whether the closing balance is proved, and if not, what makes up the difference.
+2. Tell me whether the closing balance is proved, and if not, what makes up the difference. If the file has none, \
+ask me for it, and pass it as closingBalance.
 3. Show me the lines missing from the books, with their suggested categories. They are added as one change: never \
-add them one by one.
+add them one by one, and never add those that are held back or await the bank feed unless I say so.
 4. Go through the doubtful lines, and the deposits that fit open invoices, with me. The result names the call that \
-settles each.""",
+settles each. Then reconcile once more, to prove the balance.""",
     ),
 )
 

@@ -88,6 +88,7 @@ class PastEntry:
     amount: Decimal
     description: str
     category: str
+    tax: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +96,7 @@ class Suggestion:
     category: str
     times: int
     out_of: int
+    tax: str | None = None  # On the latest of them.
 
 
 _NAMES_NOBODY = re.compile(
@@ -108,17 +110,17 @@ class CategoryHistory:
     """Suggests the category that the business has lately and consistently given to a payee."""
 
     def __init__(self, past: Iterable[PastEntry]) -> None:
-        self._categories: dict[tuple[str, bool], list[str]] = defaultdict(list)
+        self._categories: dict[tuple[str, bool], list[PastEntry]] = defaultdict(list)
         for entry in sorted(past, key=lambda entry: entry.date):
             for name in _names(entry.description):
-                self._categories[name, entry.amount > 0].append(entry.category)
+                self._categories[name, entry.amount > 0].append(entry)
 
     def suggest(self, line: StatementLine) -> Suggestion | None:
         for name in _names(line.description):
             if recent := self._categories.get((name, line.amount > 0), [])[-_RECENT:]:
-                category, times = Counter(recent).most_common(1)[0]
-                is_settled = times >= 0.8 * len(recent) and category == recent[-1]
-                return Suggestion(category, times, len(recent)) if is_settled else None
+                category, times = Counter(entry.category for entry in recent).most_common(1)[0]
+                is_settled = times >= 0.8 * len(recent) and category == recent[-1].category
+                return Suggestion(category, times, len(recent), recent[-1].tax) if is_settled else None
         return None
 
 

@@ -40,7 +40,7 @@ SECTION_BYTES: dict[Section, int] = {
     "skipped": 1_000,
 }
 _ADVICE: dict[Section, str] = {
-    "missing": "Added lines have no sales tax split out; wave_update_transactions sets it.",
+    "missing": "Lines are added without sales tax. Where one has usualTax, offer wave_update_transactions to set it.",
     "doubtful": "Ask about each doubtful line, then repeat this call with its correction, or with notTransactionIds.",
     "fitsInvoices": "Check each invoice fit with the person. If a deposit pays none, correct its line with add.",
     "awaitingFeed": "The bank feed should bring awaitingFeed. includeAwaitingFeed adds them now, and may double them.",
