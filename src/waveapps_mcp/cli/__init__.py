@@ -5,7 +5,7 @@ import sys
 import typer
 
 from waveapps_mcp import __version__
-from waveapps_mcp.cli import calling, changes, dashboard, demo, install, reconcile, serving, signing_in, statement
+from waveapps_mcp.cli import calling, changes, dashboard, demo, doctor, install, reconcile, serving, signing_in, statement
 from waveapps_mcp.core.errors import ConnectorError
 from waveapps_mcp.core.text import visible
 
@@ -25,6 +25,7 @@ app.command()(signing_in.paste)
 app.command()(signing_in.save_password)
 app.command()(signing_in.whoami)
 app.command()(signing_in.logout)
+app.command()(doctor.doctor)
 app.command()(demo.demo)
 app.command()(install.install)
 app.command()(calling.tools)

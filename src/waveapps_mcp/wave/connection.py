@@ -98,7 +98,7 @@ class Connection:
         self.sandbox_url = sandbox_url
         self.api_origin = sandbox_url or "https://api.waveapps.com"
         self.graphql_origin = sandbox_url or "https://gql.waveapps.com"
-        self.watcher: Callable[[Request, Reply], None] | None = None  # Sees each answer to a request with a session.
+        self.watcher: Callable[[Request, Reply], Reply] | None = None  # Each answer to a session passes through it.
         self._slots = asyncio.Semaphore(MAX_IN_FLIGHT)
         # The sandbox is on loopback, so no proxy from the environment may see its traffic.
         self._http = httpx.AsyncClient(verify=_tls_context(), trust_env=sandbox_url is None, follow_redirects=False)
@@ -123,9 +123,11 @@ class Connection:
 
     async def accepts(self, session: Session, check: Literal["expiry", "touch"] = "expiry") -> bool:
         """Whether a session is alive. `touch` also restarts its idle window. Only the status is known to mean much."""
+        return (await self._persist(self.session_check(check), session)).status not in (401, 403)
+
+    def session_check(self, check: Literal["expiry", "touch"]) -> Request:
         url = f"{self.api_origin}/oauth2/token/{check}/"
-        request = Request("GET", url, f"the session {check}", writes=False, wants_json=False)
-        return (await self._persist(request, session)).status not in (401, 403)
+        return Request("GET", url, f"the session {check}", writes=False, wants_json=False)
 
     async def download(self, url: str) -> bytes:
         """A signed link points outside Wave, so it is fetched with no credentials and no cookies."""
@@ -188,7 +190,7 @@ class Connection:
         if reply.status == 429:
             raise _Throttled(_retry_after(reply.headers.get("retry-after", "")))
         if self.watcher and session:
-            self.watcher(request, reply)
+            reply = self.watcher(request, reply)
         unreadable = request.wants_json and reply.status < 300 and reply.content and reply.json is None
         if (reply.status >= 500 or unreadable or "INTERNAL_SERVER_ERROR" in reply.error_codes) and not reply.is_stale:
             raise NoAnswer(f"Wave failed on {request.name} (HTTP {reply.status}: {reply.reason}).{retry}")

@@ -28,7 +28,7 @@ class Node:
 
     def __init__(self, raw: Any, path: str) -> None:
         if not isinstance(raw, dict):
-            raise FieldChanged(f"{path} is {_type_name(raw)}, not an object")
+            raise FieldChanged(f"{path} is {type_name(raw)}, not an object")
         self.raw: dict[str, Any] = raw
         self.path = path
 
@@ -94,7 +94,7 @@ class Node:
     def _value(self, key: str, types: type | tuple[type, ...], expected: str) -> Any:
         value = self.raw.get(key)
         if not isinstance(value, types):
-            found = f"{_type_name(value)}, not {expected}" if key in self.raw else "missing"
+            found = f"{type_name(value)}, not {expected}" if key in self.raw else "missing"
             raise FieldChanged(f"{self.path}.{key} is {found}")
         return value
 
@@ -107,7 +107,7 @@ class Node:
 
 def nodes(raw: Any, path: str) -> list[Node]:
     if not isinstance(raw, list):
-        raise FieldChanged(f"{path} is {_type_name(raw)}, not a list")
+        raise FieldChanged(f"{path} is {type_name(raw)}, not a list")
     path += "[]"
     return [Node(each, path) for each in raw]
 
@@ -119,6 +119,6 @@ def _finite(value: str | int | Decimal) -> Decimal:
     return number
 
 
-def _type_name(value: Any) -> str:
+def type_name(value: Any) -> str:
     names = {type(None): "null", dict: "an object", list: "a list", str: "text", bool: "true or false"}
     return names.get(type(value), "a number")
