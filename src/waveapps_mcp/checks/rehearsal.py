@@ -95,7 +95,9 @@ async def _bookkeeping(bench: Bench) -> None:
     invoice = await bench.invoice(status="saved", items=[{"productId": bench.product["id"], "price": "1000"}])
     deposit = await bench.deposit("990")
     fee = Decimal((await call("wave_get_invoice", invoiceId=invoice))["invoice"]["total"]) - 990
-    await call("wave_match_deposit", transactionId=deposit, invoiceIds=[invoice], fee=str(fee), feeAccountId="Bank Fees")
+    await call(
+        "wave_match_deposit", transactionId=deposit, invoiceIds=[invoice], fee=str(fee), feeAccountId="Bank Fees"
+    )
     statement = f"Date,Description,Amount\n{today},Test stationers,-12.34\n"
     await call("wave_reconcile_statement", accountId="Cash on Hand", text=statement)
     await call("wave_set_period_status", period=f"{today.year - 1}-01", status="open")

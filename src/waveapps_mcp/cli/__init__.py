@@ -5,7 +5,18 @@ import sys
 import typer
 
 from waveapps_mcp import __version__
-from waveapps_mcp.cli import calling, changes, dashboard, demo, doctor, install, reconcile, serving, signing_in, statement
+from waveapps_mcp.cli import (
+    calling,
+    changes,
+    dashboard,
+    demo,
+    doctor,
+    install,
+    reconcile,
+    serving,
+    signing_in,
+    statement,
+)
 from waveapps_mcp.core.errors import ConnectorError
 from waveapps_mcp.core.text import visible
 

@@ -29,10 +29,13 @@ def doctor(
     import platform
 
     with settings_for(demo=demo) as settings:
-        logging.disable()  # A logged traceback can quote the books.
         target = "the sandbox" if settings.sandbox_url else "Wave"
         typer.echo(f"waveapps-mcp {__version__}, Python {platform.python_version()} on {platform.system()}: {target}")
-        passed = asyncio.run(_examine(settings))
+        logging.disable()  # A logged traceback can quote the books.
+        try:
+            passed = asyncio.run(_examine(settings))
+        finally:
+            logging.disable(logging.NOTSET)
     typer.echo("All checks passed." if passed else "Some checks failed. The lines above hold none of your data.")
     raise typer.Exit(0 if passed else 1)
 
