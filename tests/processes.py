@@ -14,7 +14,8 @@ _forks.set_forkserver_preload(["tests.preload"])
 
 def start_call(env, tool, arguments, person=True):
     """A process of its own in which a client makes one call."""
-    process = _forks.Process(target=_call, args=(env, tool, arguments, person), daemon=True)
+    environ = {**os.environ, **env}  # A fork would otherwise have the home of whichever test came first.
+    process = _forks.Process(target=_call, args=(environ, tool, arguments, person), daemon=True)
     process.start()
     return process
 
