@@ -284,9 +284,23 @@ async def test_bad_input_is_refused(approved, arguments, words):
 async def test_reconciling_a_card_statement_proves_its_month(approved, books):
     books.add_expense("60.00", "Meals", "TINWHISTLE", date="2025-03-12", account="Visa")
     text = "Date,Description,Amount\n2025-03-12,TINWHISTLE,-60.00\n2025-03-20,FONTMOLE,-15.00\n"
-    closing = {"closingBalance": "-75.00", "closingDate": "2025-03-31"}
+    closing = {"closingBalance": "75.00", "closingDate": "2025-03-31"}
     await approved.call("wave_reconcile_statement", accountId="Visa", text=text, positiveIs="in", **closing)
 
     assert (await review(approved))["readyToClose"] is True
     await close(approved)
     assert "Visa proved at 75.00 CAD on 2025-03-31" in approved.prompts[-1]
+
+
+async def test_a_statement_proves_its_month_once_the_difference_that_it_found_is_mended(approved, books):
+    books.add_expense("60.00", "Meals", "TINWHISTLE", date="2025-03-12", account="Visa")
+    books.add_expense("33.00", "Meals", "Entered by mistake", date="2025-03-13", account="Visa")
+    text = "Date,Description,Debit,Credit,Balance\n2025-03-12,TINWHISTLE,60.00,,60.00\n"
+    found = await approved.call(
+        "wave_reconcile_statement", accountId="Visa", text=text, closingBalance="60.00", closingDate="2025-03-31"
+    )
+    assert "Visa differs by 33.00 CAD" in (await set_status(approved, "2025-03", "closed"))["error"]
+
+    await approved.call("wave_delete_transaction", transactionId=found["booksOnly"][0]["id"])
+
+    assert proofs(await close(approved)) == {"Visa": "proved"}

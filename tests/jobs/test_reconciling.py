@@ -117,7 +117,7 @@ async def test_a_payee_that_was_a_transfer_before_is_one_again(approved, books):
     assert books.balance("Transfers Clearing") == 90
 
 
-async def test_a_card_statement_is_proved_with_what_is_owed_negative(approved, books):
+async def test_a_card_statement_is_proved_with_what_is_owed_positive(approved, books):
     book(books, COFFEE, account="Visa")
     text = (
         f"Date,Description,Debit,Credit,Balance\n{COFFEE[0]},{COFFEE[1]},4.75,,4.75\n2026-03-16,FONTMOLE,20.00,,24.75\n"
@@ -126,7 +126,7 @@ async def test_a_card_statement_is_proved_with_what_is_owed_negative(approved, b
     await approved.call(TOOL, accountId="Visa", text=text)
     again = await approved.call(TOOL, accountId="Visa", text=text)
 
-    assert (again["balance"]["status"], again["balance"]["books"]) == ("proved", "-24.75")
+    assert (again["balance"]["status"], again["balance"]["books"]) == ("proved", "24.75")
     assert books.balance("Visa") == Decimal("24.75")
 
 
@@ -281,3 +281,18 @@ async def test_a_long_statement_is_cut_to_size_and_paged_without_loss(assistant,
         seen += answer["missing"]
 
     assert [row["description"] for row in seen] == [text for _, text, _ in lines]
+
+
+async def test_a_cards_balance_is_given_and_told_as_its_statement_prints_it(assistant, books):
+    book(books, COFFEE, account="Visa")
+    card = {"account": "Visa", "positiveIs": "in", "dryRun": True}
+
+    right = (await reconcile(assistant, COFFEE, PAPER, closingBalance="57.25", **card))["balance"]
+    turned = (await reconcile(assistant, COFFEE, PAPER, closingBalance="-57.25", **card))["balance"]
+
+    assert [right[key] for key in ("statement", "books", "difference", "differenceAfterAdding")] == [
+        *("57.25", "4.75", "52.50", "0.00")
+    ]
+    assert right["madeUpOf"] == [{"cause": "missing from the books", "amount": "52.50"}]
+    assert "wrong sign" not in right["note"]
+    assert (turned["status"], "wrong sign" in turned["note"]) == ("not proved", True)

@@ -43,9 +43,9 @@ class StatementBalance:
 
 
 def statement_balances(books: Books) -> list[StatementBalance]:
-    """Closing balances that reconciling proved, or that the import which it planned would prove, oldest first.
+    """The closing balances of the statements that were reconciled, oldest first.
 
-    The books may have moved since, so one is a proof only while it equals `account_balance`.
+    One is a proof only while it equals `account_balance`.
     """
     found = (
         StatementBalance(
@@ -61,11 +61,16 @@ def note_statement_balance(books: Books, account: Account, day: date, balance: M
     books.notebook.write(BALANCES_TOPIC, {f"{account.id}/{day}": entry})
 
 
+def as_printed(account: Account, balance: Money) -> Money:
+    """A statement prints what a card owes as positive, and so do tools. Turns it over, in either direction."""
+    return balance * debit_sign(account.account_type)
+
+
 async def account_balance(books: Books, account: Account, day: date) -> Money:
     """At the end of that day. Reports are in the business's currency, so a foreign account's rows are added up."""
     if account.currency == books.currency:
         with suppress(Ambiguous, WaveChanged, WaveRefused):
-            return await balance_on(books, account, day) * debit_sign(account.account_type)
+            return as_printed(account, await balance_on(books, account, day))
     moves: list[Money] = []
     await stream_transactions(
         books, Filter(end=day, account=account), lambda rows: moves.extend(row.amount_on(account) for row in rows)

@@ -24,7 +24,7 @@ def reconcile(
     file: reading.File,
     account: Annotated[str, typer.Option(help="The bank or card account in Wave.")],
     business: Annotated[str | None, typer.Option(help="The business, if you have several.")] = None,
-    closing_balance: Annotated[str | None, typer.Option(help="If the file has none. Owed is negative.")] = None,
+    closing_balance: Annotated[str | None, typer.Option(help="If the file has none. Owed is positive.")] = None,
     closing_date: Annotated[str | None, typer.Option(help="That balance's day, if not the last line's.")] = None,
     include_awaiting_feed: Annotated[
         bool, typer.Option("--include-awaiting-feed", help="Add lines that the bank feed may yet bring.")

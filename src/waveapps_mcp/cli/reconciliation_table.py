@@ -72,3 +72,5 @@ def _print_balance(console: Console, balance: Json) -> None:
     for each in balance["madeUpOf"]:
         table.add_row(f"  {each['cause']}", each["amount"].text)
     console.print(table)
+    if balance["note"]:
+        console.print(balance["note"])

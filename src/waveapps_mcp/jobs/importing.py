@@ -102,9 +102,9 @@ def plan_import(books: Books, found: Comparison, sorted_: Import) -> Plan:
 
 
 def remember(books: Books, found: Comparison, sorted_: Import) -> None:
-    """The matches, and the closing balance if it is proved or the import will prove it."""
+    """The matches, and the closing balance, which proves the account once the books agree with it."""
     found.memory.save()
-    if (proof := found.proof) and proof.difference == sorted_.adds_by(proof.date):
+    if proof := found.proof:
         note_statement_balance(books, found.account, proof.date, found.money(proof.statement_balance))
 
 

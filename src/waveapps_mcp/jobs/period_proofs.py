@@ -9,8 +9,8 @@ from typing import Literal
 from waveapps_mcp.books.accounts import ACCOUNTS, MONEY_SUBTYPES, Account
 from waveapps_mcp.books.closed_periods import Evidence, closings
 from waveapps_mcp.books.context import Books
-from waveapps_mcp.books.reconciliations import StatementBalance, account_balance, statement_balances
-from waveapps_mcp.books.report_figures import AccountBalances, debit_sign
+from waveapps_mcp.books.reconciliations import StatementBalance, account_balance, as_printed, statement_balances
+from waveapps_mcp.books.report_figures import AccountBalances
 from waveapps_mcp.core.dates import Period
 from waveapps_mcp.core.errors import Ambiguous, InvalidInput
 from waveapps_mcp.core.money import Money
@@ -75,11 +75,6 @@ class Proof:
             "difference": None if stated is None else (stated - in_books) or None,
             "note": self._sign_hint,
         }
-
-
-def as_printed(account: Account, balance: Money) -> Money:
-    """Turns a card's balance over, in either direction."""
-    return balance * debit_sign(account.account_type)
 
 
 async def provable_account(books: Books, given: str) -> Account:

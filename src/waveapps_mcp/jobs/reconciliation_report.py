@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
+from waveapps_mcp.books.reconciliations import as_printed
+from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.views import Json
 from waveapps_mcp.jobs.deposits import fit_view, matching_call
 from waveapps_mcp.jobs.importing import Import
-from waveapps_mcp.jobs.reconciling import Comparison
+from waveapps_mcp.jobs.reconciling import Comparison, kind_of_account
 from waveapps_mcp.statements.matching import Doubt, Match, Missing
 from waveapps_mcp.statements.model import BookEntry, StatementLine
-from waveapps_mcp.statements.proof import Difference
+from waveapps_mcp.statements.proof import Difference, Proof
 from waveapps_mcp.statements.suggestions import InvoiceFit
 
 Section = Literal["missing", "doubtful", "fitsInvoices", "awaitingFeed", "booksOnly", "timing", "matched", "skipped"]
@@ -50,8 +52,8 @@ class Report:
         }
 
     def balance(self) -> Json:
-        """As the books stood before any import."""
-        proof, money = self.found.proof, self.found.money
+        """As the books stood before any import, and signed as a statement prints it."""
+        proof, money = self.found.proof, self._printed
         if not proof:
             return {
                 "status": "not checked",
@@ -71,7 +73,17 @@ class Report:
             "difference": money(proof.difference),
             "differenceAfterAdding": money(proof.difference - imported) if imported else None,
             "madeUpOf": [{"cause": cause, "amount": money(amount)} for cause, amount in causes.items() if amount],
+            "note": self._sign_note(proof),
         }
+
+    def _printed(self, amount: Decimal) -> Money:
+        return as_printed(self.found.account, self.found.money(amount))
+
+    def _sign_note(self, proof: Proof) -> str | None:
+        if proof.carried_in and proof.carried_in == 2 * proof.statement_balance:
+            return "The closing balance has the wrong sign: what a card owes is positive, and an overdraft negative."
+        is_card = kind_of_account(self.found.account) == "card"
+        return "These figures are what is owed, so a purchase adds to them." if is_card else None
 
     def findings(self) -> str:
         """The same for two calls that found the same. Lines that were added and then deleted are a new finding."""

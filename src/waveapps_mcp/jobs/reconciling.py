@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from waveapps_mcp.books.accounts import ACCOUNTS, MONEY_SUBTYPES, Account
 from waveapps_mcp.books.context import Books
-from waveapps_mcp.books.reconciliations import Memory, account_balance, book_entries, dated, rows_around
+from waveapps_mcp.books.reconciliations import Memory, account_balance, as_printed, book_entries, dated, rows_around
 from waveapps_mcp.books.transaction_reads import transactions_by_id
 from waveapps_mcp.books.transactions import Transaction
 from waveapps_mcp.core.dates import Period
@@ -82,15 +82,17 @@ async def read_for(
         raise
 
 
-def with_closing(statement: Statement, balance: Money | None, day: date | None) -> Statement:
+def with_closing(statement: Statement, account: Account, printed: Decimal | None, day: date | None) -> Statement:
     """For a balance that the person read off the statement. It is as of the last line, unless a day is given."""
-    if balance is None:
+    if printed is None:
         return statement
-    closing, stated = Balance(balance.amount, day or _period_of(statement).end), statement.closing
+    given, stated = Money.exact(printed, account.currency), statement.closing
+    closing = Balance(as_printed(account, given).amount, day or _period_of(statement).end)
     if stated and stated.date == closing.date and stated.amount != closing.amount:
+        in_file = as_printed(account, Money(stated.amount, account.currency))
         raise InvalidInput(
-            f"The file's balance on {stated.date} is {Money(stated.amount, balance.currency)}, not {balance}. "
-            "Leave the closing balance out, or give its date. Money owed on a card is negative."
+            f"The file's balance on {stated.date} is {in_file}, not {given}. "
+            "Leave the closing balance out, or give its date. Money owed on a card is positive."
         )
     return replace(statement, closing=closing)
 

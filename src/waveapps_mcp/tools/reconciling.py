@@ -13,7 +13,6 @@ from waveapps_mcp.books.steps import Undo
 from waveapps_mcp.books.transaction_reads import get_transaction
 from waveapps_mcp.changes.plan import Plan
 from waveapps_mcp.core.errors import InvalidInput
-from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.text import camel_case
 from waveapps_mcp.core.views import Json, shown
 from waveapps_mcp.jobs.deposits import Terms, deposit_of, plan_match, suggest_invoices
@@ -65,7 +64,7 @@ class ReconcileStatement(Creating):
     account_id: Id
     path: Name | None = None
     text: str | None = described("The file's whole text, if it has no path", None)
-    closing_balance: Number | None = described("If the file has none. Owed on a card is negative", None)
+    closing_balance: Number | None = described("If the file has none. Owed on a card is positive", None)
     closing_date: Day | None = None
     corrections: list[LineCorrection] = Field(default_factory=list)
     include_awaiting_feed: bool = False
@@ -121,8 +120,8 @@ async def reconcile(books: Books, args: ReconcileStatement, spell: Callable[[str
     account = await statement_account(books, args.account_id)
     corrections = [await each.resolved(books) for each in args.corrections]
     statement = await read_for(books, account, args.source(books), args.options(account.currency), spell)
-    stated = None if args.closing_balance is None else Money.exact(args.closing_balance, account.currency)
-    found = await compare(books, account, with_closing(statement, stated, args.closing_date), corrections)
+    statement = with_closing(statement, account, args.closing_balance, args.closing_date)
+    found = await compare(books, account, statement, corrections)
     sorted_ = await sort_lines(books, found, corrections, despite_feed=args.include_awaiting_feed)
     plan = Plan(f"Only {args.show} is listed.") if args.show else plan_import(books, found, sorted_)
     if not args.dry_run:
