@@ -71,7 +71,7 @@ async def _month_end(client: Client, month: str) -> None:
 
 async def _invoice(client: Client) -> None:
     _ask(f"Invoice {CUSTOMER} for two workshops, and send it.")
-    order = {"customerId": CUSTOMER, "items": [{"productId": PRODUCT, "quantity": 2}]}
+    order: dict[str, Any] = {"customerId": CUSTOMER, "items": [{"productId": PRODUCT, "quantity": 2}]}
     created = await _call(client, "wave_create_invoice", **order)
     _say(f"{created['change']['summary']}: {created['change']['status']}.")
     sent = await _call(client, "wave_send_invoice", invoiceId=created["invoice"]["invoiceNumber"])
