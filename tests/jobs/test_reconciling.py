@@ -1,10 +1,12 @@
 import json
+import shutil
 from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
 
 from tests.jobs.statement_files import COFFEE, PAPER, RENT, TOOL, book, counts, csv, descriptions, reconcile
+from tests.statements.test_samples import EXPECTED, READABLE, SAMPLES
 
 
 async def settle(assistant, row):
@@ -35,6 +37,26 @@ async def test_120_lines_with_15_missing_are_added_and_proved_in_two_calls(appro
     assert (len(sandbox.writes), len(approved.prompts)) == (15, 1)
     assert len(json.dumps(first)) < 6_000
     assert "reconcile tick" in first["advice"]
+
+
+async def test_every_sample_is_imported_whole_and_only_once(approved, books, downloads):
+    currencies = {"sparkasse-semicolon.csv": "EUR", "paypal-activity.csv": "USD", "checking-sgml.ofx": "USD"}
+    for name in READABLE:
+        subtype = "CREDIT_CARD" if EXPECTED[name]["account_kind"] == "card" else "CASH_AND_BANK"
+        account = books.add_account(name, subtype, currencies.get(name))
+        amounts = [Decimal(line["amount"]) for line in EXPECTED[name]["lines"]]
+        asked = {"accountId": name, "path": str(shutil.copy(SAMPLES / name, downloads))}
+
+        assert (await approved.call(TOOL, **asked))["counts"]["missing"] == len(amounts), name
+        if name not in currencies:
+            assert (await approved.call(TOOL, **asked))["counts"]["matched"] == len(amounts), name
+            assert books.balance(account) == sum(amounts) * (-1 if subtype == "CREDIT_CARD" else 1), name
+
+
+async def test_control_characters_in_a_narration_stay_out_of_the_books(approved, books):
+    await reconcile(approved, ("2026-03-14", "MAPLE\x00 STATIONERS", "-4.75"))
+
+    assert descriptions(books) == ["MAPLE STATIONERS"]
 
 
 async def test_a_difference_is_itemised_to_the_cent(assistant, books):
@@ -220,6 +242,8 @@ async def test_a_doubtful_line_is_held_until_it_is_confirmed_or_denied(approved,
 
     assert counts(await reconcile(approved, COFFEE, corrections=[correction], dryRun=True)) == {"matched": 1}
     assert counts(await reconcile(approved, COFFEE)) == {"doubtful": 1}
+    forced = await reconcile(approved, COFFEE, corrections=[{"line": doubt["line"], "add": True}])
+    assert "is doubtful" in forced["error"]
     await reconcile(approved, COFFEE, corrections=[correction])
     assert counts(await reconcile(approved, COFFEE)) == {"matched": 1}
     assert len(books.transactions) == 1

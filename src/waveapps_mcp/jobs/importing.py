@@ -15,7 +15,8 @@ from waveapps_mcp.books.statement_imports import ImportLine, OpenClearingAccount
 from waveapps_mcp.books.transaction_drafts import money_transaction
 from waveapps_mcp.books.transaction_rules import check_new
 from waveapps_mcp.changes.plan import Plan, Row
-from waveapps_mcp.core.text import counted
+from waveapps_mcp.core.errors import InvalidInput
+from waveapps_mcp.core.text import counted, visible
 from waveapps_mcp.jobs.deposits import fee_account_in
 from waveapps_mcp.jobs.line_categories import Category, categorise, find_transfers
 from waveapps_mcp.jobs.line_suspicions import invoices_paid, reasons_to_hold, uncategorised_deposits
@@ -47,6 +48,10 @@ async def sort_lines(
     books: Books, found: Comparison, corrections: Sequence[Correction] = (), *, despite_feed: bool = False
 ) -> Import:
     asked = {each.key: each for each in corrections if each.add or each.category}
+    if in_doubt := asked.keys() & {*found.altered, *(doubt.key for doubt in found.matching.doubtful)}:
+        raise InvalidInput(
+            f"Line {min(in_doubt)} is doubtful. To add it, also give its candidates as notTransactionIds."
+        )
     sorted_, why_not = Import(), _obstacle_finder(books, found)
     feed_from = date.max if despite_feed else _awaited_from(books, found)
     lines: list[Missing] = []
@@ -78,7 +83,10 @@ async def sort_lines(
     sorted_.held += [(each, f"One change adds up to {MOST_LINES:,} lines. Reconcile again after it.") for each in later]
 
     categories = await categorise(books, found, new, transfers)
-    categories |= {key: Category(each.category, "as asked") for key, each in asked.items() if each.category}
+    for key, correction in asked.items():
+        if correction.category:
+            why = "as asked, though it seems to be a transfer" if key in transfers else "as asked"
+            categories[key] = Category(correction.category, why)
     sorted_.new = [(each, categories[each.key]) for each in new]
     sorted_.fee_account = fee_account_in(await ACCOUNTS.all(books), books.currency)
     return sorted_
@@ -92,7 +100,7 @@ def plan_import(books: Books, found: Comparison, sorted_: Import) -> Plan:
     former, rows = books.notebook.read(matches_topic(account.id)), []
     for each, category in sorted_.new:
         amount = found.money(each.line.amount)
-        draft = money_transaction(each.line.date, each.line.description, account, amount, category.account)
+        draft = money_transaction(each.line.date, visible(each.line.description), account, amount, category.account)
         check_new(draft, books.currency)
         label = f"{draft.date} {draft.description or '(no description)'} {amount} → {category.account.name}"
         rows.append(Row(label, [ImportLine(draft, each.key, look, tuple(former.get(each.key, ())))], amount))
