@@ -58,6 +58,7 @@ def test_our_fence_never_goes_back_into_the_books():
     ("given", "cause"),
     [
         ({"dryrun": True}, "Unknown argument dryrun. Did you mean dryRun?"),
+        ({"dryrun": True, "memmo": "x"}, "Did you mean dryRun? Unknown argument memmo. Did you mean memo?"),
         ({"due_date": None}, "Did you mean dueDate?"),
         ({"items": [{"productId": "1", "prize": "2"}]}, "Unknown argument items[0].prize. Did you mean price?"),
         ({"items": [{"price": "2"}]}, "items[0].productId is required"),

@@ -75,14 +75,19 @@ def _tidied(value: Any, schema: Json, where: str) -> Any:
         return [item for item in tidied if not _is_filler(item)]
     if schema["type"] == "object" and isinstance(value, dict):
         known, prefix = schema["properties"], f"{where}." if where else ""
-        for name in value.keys() - known.keys():
-            by_lower_case = {each.lower(): each for each in known}
-            near = get_close_matches(name.lower().replace("_", ""), by_lower_case, n=1, cutoff=0.5)
-            advice = f"Did you mean {by_lower_case[near[0]]}? " if near else ""
-            raise InvalidInput(f"Unknown argument {prefix}{name[:80]}. {advice}Known: {', '.join(known) or 'none'}.")
+        if unknown := [name for name in value if name not in known]:
+            complaints = "".join(_unknown(prefix, name, known) for name in unknown[:MAX_COMPLAINTS])
+            raise InvalidInput(f"{complaints}Known: {', '.join(known) or 'none'}.")
         fields = {name: _tidied(each, known[name], prefix + name) for name, each in value.items()}
         return {name: each for name, each in fields.items() if not _is_filler(each)}
     return value
+
+
+def _unknown(prefix: str, name: str, known: Json) -> str:
+    by_lower_case = {each.lower(): each for each in known}
+    near = get_close_matches(name.lower().replace("_", ""), by_lower_case, n=1, cutoff=0.5)
+    advice = f"Did you mean {by_lower_case[near[0]]}? " if near else ""
+    return f"Unknown argument {prefix}{name[:80]}. {advice}"
 
 
 def _decoded(text: str, schema: Json, where: str) -> Any:
