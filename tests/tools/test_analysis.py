@@ -293,3 +293,18 @@ async def test_profit_by_product_customer_and_tag(assistant, books):
         {"Fair": ("900.00", "100.00", "800.00"), "Fair + Library": ("0.00", "30.00", "-30.00")},
         ("50.00", "300.00"),
     )
+
+
+async def test_a_record_of_another_payee_is_not_passed_off_as_the_leading_ones(assistant, books):
+    for month, parcels in ((1, 4), (2, 4), (3, 9)):
+        for day in range(1, parcels + 1):
+            books.add_expense("40.00", "Travel", "Dominion Cabs", date=date(2025, month, day * day % 27 + 1))
+        for day in (2, 3, 9, 26):
+            books.add_expense("45.00", "Travel", "Swiftfoot", date=date(2025, month, day))
+
+    (driver,) = (await variance(assistant, "Travel"))["drivers"]
+
+    payees = {row.id: row.description for row in books.transactions}
+    named = {record["id"]: record.get("payee", driver["payee"]) for record in driver["records"]}
+    assert driver["payee"] == "Dominion Cabs" and "Swiftfoot" in named.values()
+    assert named.items() <= payees.items()

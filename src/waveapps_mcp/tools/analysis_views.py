@@ -213,7 +213,10 @@ def _driver(driver: Driver, found: Explanation, most: int) -> Json:
         "amount": driver.amount,
         "payee": driver.payee,
         "detail": driver.detail,
-        "records": [_record(x) | {"payee": None if driver.payee else x.payee[:30]} for x in found.cited(driver)[:most]],
+        "records": [
+            _record(x) | {"payee": None if x.payee == driver.payee else x.payee[:30]}
+            for x in found.cited(driver)[:most]
+        ],
         "moreRecords": max(driver.line_count - most, 0) or None,
     }
 
