@@ -93,7 +93,9 @@ async def test_dates_default_to_the_year_so_far(assistant, sandbox):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        ({"report": "balance_sheet", "endDate": "2026-03-31"}, "endDate can't be used with balance_sheet"),
+        ({"report": "balance_sheet", **MARCH}, "startDate can't be used with balance_sheet"),
+        ({"report": "balance_sheet", "asOf": "2026-03-31", "period": "2026-02"}, "period can't be used with asOf"),
+        ({"report": "cash_flow", "period": "2026-02", **MARCH}, "can't be used with period"),
         ({"report": "profit_and_loss", "asOf": "2026-03-31"}, "asOf can't be used"),
         ({"report": "aged_payables", "basis": "cash"}, "basis can't be used"),
         ({"report": "sales_tax", "startDate": "2026-04-01", "endDate": "2026-03-01"}, "Swap the dates"),
@@ -164,3 +166,17 @@ async def test_a_character_that_no_font_has_is_refused_not_garbled(assistant, bo
     error = await assistant.error("wave_export_report", report="income_by_customer", format="pdf", **MARCH)
     assert "𓀀" in error or "13000" in error
     assert "xlsx" in error
+
+
+@pytest.mark.parametrize(
+    ("report", "guessed", "spelt_out"),
+    [
+        ("profit_and_loss", {"period": "2026-03"}, MARCH),
+        ("balance_sheet", {"period": "2026-Q1"}, {"asOf": "2026-03-31"}),
+        ("aged_receivables", {"endDate": "2026-03-31"}, {"asOf": "2026-03-31"}),
+    ],
+)
+async def test_a_report_takes_a_period_or_its_last_day(assistant, march, report, guessed, spelt_out):
+    result = await assistant.call("wave_get_report", report=report, **guessed)
+
+    assert result == await assistant.call("wave_get_report", report=report, **spelt_out)

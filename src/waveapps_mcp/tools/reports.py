@@ -10,7 +10,7 @@ from waveapps_mcp.books.reports import FORMS, Basis, Detail, Report, ReportName,
 from waveapps_mcp.core.dates import Period
 from waveapps_mcp.core.text import counted
 from waveapps_mcp.core.views import Json
-from waveapps_mcp.tools.arguments import Day, InBusiness, described
+from waveapps_mcp.tools.arguments import Day, InBusiness, Span, described
 from waveapps_mcp.tools.declaration import Effect, tool
 
 MOST_ROWS = 200  # Of one section.
@@ -19,6 +19,7 @@ LAST_ROWS = 3  # Kept when a section is cut, since that is where its totals are.
 
 class GetReport(InBusiness):
     report: ReportName
+    period: Span | None = None
     start_date: Day | None = described("Default 1 January", None)
     end_date: Day | None = described("Default today", None)
     as_of: Day | None = described("In place of those, for balance_sheet, trial_balance and aged_*", None)
@@ -77,14 +78,18 @@ async def _asked_for(books: Books, args: GetReport) -> Report:
     form = FORMS[args.report]
     if not form.has_basis:
         args.refuse("basis", because=f"with {args.report}, which Wave gives on one basis only")
+    if args.period:
+        args.refuse("start_date", "end_date", because="with period")
     when: Period | date
     if form.is_as_of:
-        args.refuse("start_date", "end_date", because=f"with {args.report}, which takes asOf")
-        when = args.as_of or books.today
+        args.refuse("start_date", because=f"with {args.report}, which takes asOf")
+        if args.as_of:
+            args.refuse("end_date", "period", because="with asOf")
+        when = args.as_of or args.end_date or (args.period.end if args.period else books.today)
     else:
         args.refuse("as_of", because=f"with {args.report}, which takes startDate and endDate")
         end = args.end_date or books.today
-        when = Period(args.start_date or date(end.year, 1, 1), end)
+        when = args.period or Period(args.start_date or date(end.year, 1, 1), end)
     return await get_report(books, args.report, when, args.basis, args.detail)
 
 
