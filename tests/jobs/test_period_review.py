@@ -248,3 +248,23 @@ class TestTheDemoBusiness:
         assert all({one.id, other.id} in pairs(result) for one, other in books.duplicates)
         assert len(result["accounts"]) == 5
         assert all(Decimal(each["booksBalance"]) == books.balance(each["name"]) for each in result["accounts"])
+
+
+async def test_a_payees_usual_tax_is_suggested_and_set_with_its_category(approved, books):
+    books.add_expense("11.30", "Materials", "DECKLE PAPER CO", tax="HST", date="2025-02-03")
+    books.add_expense("5.00", "Bank Fees", "MONTHLY PLAN", date="2025-02-03")
+    books.add_expense("6.00", "Meals", "CORNER SHOP", date="2025-02-03")
+    books.add_expense("6.78", "Meals", "CORNER SHOP", tax="HST", date="2025-02-04")
+    for amount, payee in (("-113.00", "DECKLE PAPER CO"), ("-9.00", "MONTHLY PLAN"), ("-7.00", "CORNER SHOP")):
+        books.add_transaction(amount, None, payee, date="2025-03-10")
+    tax_before = books.balance("HST")
+
+    rows = [
+        {"transactionId": row["id"], "categoryAccountId": row["suggestedCategory"]["id"]}
+        | {"taxIds": row.get("suggestedTaxIds")}
+        for row in (await review(approved))["uncategorized"]["rows"]
+    ]
+    await approved.call("wave_update_transactions", rows=rows)
+
+    assert [books.balance(name) for name in ("Materials", "Bank Fees", "Meals")] == [110, 14, 19]
+    assert tax_before - books.balance("HST") == 13

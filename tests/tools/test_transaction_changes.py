@@ -320,3 +320,12 @@ class TestAttaching:
             path.write_bytes(content)
             assert cause in await assistant.error("wave_attach_receipt", transactionId=row.id, path=str(path))
         assert sandbox.writes == []
+
+
+async def test_a_batch_says_how_far_back_it_reached_and_what_it_set(approved, books):
+    for day in ("2024-07-12", "2026-02-03"):
+        books.add_expense("9.00", "Meals", "Kettle", date=day)
+
+    done = await approved.call("wave_update_transactions", filter={"description": "kettle"}, categoryAccountId="Travel")
+
+    assert done["change"]["summary"] == "Change 2 transactions from 2024-07-12 to 2026-02-03: category Travel"

@@ -46,8 +46,10 @@ class Adviser:
             if numbers := self._invoices_paid(row, line):
                 return {"mayPayInvoices": numbers, "advice": "If so, use wave_match_deposit, not a category."}
         found = self.history.suggest(line)
-        account = self.accounts.get(found.category) if found else None
-        return {"suggestedCategory": account.ref} if account else {}
+        if not found or not (account := self.accounts.get(found.category)):
+            return {}
+        is_untaxed_whole = len(row.lines) == 1 and not row.lines[0].taxes
+        return {"suggestedCategory": account.ref, "suggestedTaxIds": found.taxes if is_untaxed_whole else None}
 
     def _invoices_paid(self, row: Transaction, line: StatementLine) -> list[str]:
         for fit in invoices_fitting(line.amount, line.date, line.description, open_in(row.currency, self.unpaid)):
@@ -83,8 +85,8 @@ def _past(rows: Iterable[Transaction], clearing: Account | None) -> Iterator[tup
     for row in rows:
         is_plain = len(row.lines) == 1 and not (row.is_uncategorized or row.is_payment or row.is_journal_entry)
         if is_plain and (category := clearing if row.is_transfer else row.lines[0].account):
-            tax = ", ".join(each.name for each in row.lines[0].taxes) or None
-            yield row.id, PastEntry(row.date, row.signed.amount, row.description or "", category.id, tax)
+            taxes = tuple(each.name for each in row.lines[0].taxes)
+            yield row.id, PastEntry(row.date, row.signed.amount, row.description or "", category.id, taxes)
 
 
 def open_in(currency: str, unpaid: Iterable[InvoiceRow]) -> list[OpenInvoice]:

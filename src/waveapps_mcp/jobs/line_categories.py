@@ -76,7 +76,7 @@ async def categorise(
             chosen[each.key] = Category(clearing, transfers[each.key])
         elif (usual := history.suggest(each.line)) and usual.category in usable:
             why = f"as in {usual.times} of its last {usual.out_of}"
-            chosen[each.key] = Category(usable[usual.category], why, usual.tax)
+            chosen[each.key] = Category(usable[usual.category], why, ", ".join(usual.taxes) or None)
         else:
             direction: Direction = "DEPOSIT" if each.line.amount > 0 else "WITHDRAWAL"
             chosen[each.key] = Category(await uncategorized_account(books, direction))

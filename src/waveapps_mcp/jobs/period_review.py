@@ -146,7 +146,7 @@ async def _uncategorized(
     def view(row: Transaction) -> Json:
         return _brief(row) | {"uncategorizedPart": None if amount(row) == row.amount else amount(row)} | adviser.on(row)
 
-    fix = "One wave_update_transactions call, with rows of transactionId and categoryAccountId"
+    fix = "One wave_update_transactions call, with rows of transactionId, categoryAccountId and any taxIds"
     more = ". Then review again for the rest" if len(rows) > UNCATEGORIZED_SHOWN else ""
     return _section(rows, amount, view, {"fix": fix + more}, UNCATEGORIZED_SHOWN)
 

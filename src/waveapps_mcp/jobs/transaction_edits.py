@@ -13,7 +13,7 @@ from waveapps_mcp.books.transaction_drafts import resized, taxed
 from waveapps_mcp.books.transaction_filter import Filter
 from waveapps_mcp.books.transaction_reads import serial_of, stream_transactions
 from waveapps_mcp.books.transaction_writes import steps_to_change
-from waveapps_mcp.books.transactions import Line, LineAccount, Transaction
+from waveapps_mcp.books.transactions import Line, Transaction
 from waveapps_mcp.changes.plan import Plan, Row
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.money import Money, total
@@ -90,7 +90,7 @@ class BulkEdit:
     lines: LineEdit
     among: Filter  # Says which lines of a split are meant.
     reviewed: bool | None = None
-    categories: Mapping[str, LineAccount] = field(default_factory=dict)  # By transaction id.
+    own: Mapping[str, LineEdit] = field(default_factory=dict)  # A row's own category and taxes, by its id.
 
 
 async def rows_matching(books: Books, wanted: Filter) -> list[Transaction]:
@@ -110,7 +110,7 @@ async def plan_bulk_edit(
 ) -> Plan:
     """A row that can't be changed, or needn't be, is skipped with its reason. `absent` are ids that weren't found."""
     closed = closed_periods(books)
-    rows = []
+    rows, days_changed = [], []
     skipped = [{"id": each, "reason": "Deleted, unknown or outside the filter."} for each in absent]
     for before in found:
         try:
@@ -123,6 +123,7 @@ async def plan_bulk_edit(
             skipped.append({"id": before.id, "reason": str(error)})
             continue
         if steps:
+            days_changed.append(before.date)
             rows.append(
                 Row(f"{before.label}: {'; '.join(_differences(before, after))}", steps, _touched(before, after))
             )
@@ -136,7 +137,15 @@ async def plan_bulk_edit(
         "skipped": skipped[:SKIPPED_SHOWN],
     }
     nothing = "None of the matching transactions can or need be changed." if found else "No transaction matches."
-    return Plan(f"Change {counted(len(rows), 'transaction')}" if rows else nothing, rows=rows, result=result)
+    return Plan(_summary(days_changed, edit) if rows else nothing, rows=rows, result=result)
+
+
+def _summary(days: Sequence[date], edit: BulkEdit) -> str:
+    """A filter without dates can reach back years, and the journal must tell one batch from another."""
+    first, last = min(days), max(days)
+    when = f"of {first}" if first == last else f"from {first} to {last}"
+    category = None if edit.own else edit.lines.sets.get("account")
+    return f"Change {counted(len(days), 'transaction')} {when}" + (f": category {category.name}" if category else "")
 
 
 def _differences(before: Transaction, after: Transaction) -> Iterator[str]:
@@ -155,8 +164,8 @@ def _differences(before: Transaction, after: Transaction) -> Iterator[str]:
 
 async def _edited(books: Books, row: Transaction, edit: BulkEdit) -> Transaction:
     line_edit = edit.lines
-    if category := edit.categories.get(row.id):
-        line_edit = replace(line_edit, sets={**line_edit.sets, "account": category})
+    if own := edit.own.get(row.id):
+        line_edit = replace(line_edit, sets={**line_edit.sets, **own.sets}, taxes=own.taxes or line_edit.taxes)
     meant = _lines_meant(row, edit.among, only_one=line_edit.is_for_one_line)
     lines = [
         (await line_edit.applied(books, line, row.date))[0] if at in meant else line

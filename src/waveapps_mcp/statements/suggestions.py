@@ -1,7 +1,7 @@
 """What a line that is missing from the books probably is: a transfer, a known kind of cost, or invoices paid."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -88,7 +88,7 @@ class PastEntry:
     amount: Decimal
     description: str
     category: str
-    tax: str | None = None
+    taxes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +96,7 @@ class Suggestion:
     category: str
     times: int
     out_of: int
-    tax: str | None = None  # On the latest of them.
+    taxes: tuple[str, ...] = ()  # By name, where they are as consistent as the category.
 
 
 _NAMES_NOBODY = re.compile(
@@ -104,6 +104,7 @@ _NAMES_NOBODY = re.compile(
     r"paypal|purchase|pos|sent|received|misc|number|paid|card|interac|to|from"
 )
 _RECENT = 10
+_CONSISTENT = 0.8
 
 
 class CategoryHistory:
@@ -118,9 +119,12 @@ class CategoryHistory:
     def suggest(self, line: StatementLine) -> Suggestion | None:
         for name in _names(line.description):
             if recent := self._categories.get((name, line.amount > 0), [])[-_RECENT:]:
-                category, times = Counter(entry.category for entry in recent).most_common(1)[0]
-                is_settled = times >= 0.8 * len(recent) and category == recent[-1].category
-                return Suggestion(category, times, len(recent), recent[-1].tax) if is_settled else None
+                latest = recent[-1]
+                alike = [entry for entry in recent if entry.category == latest.category]
+                if len(alike) < _CONSISTENT * len(recent):
+                    return None
+                is_taxed_alike = sum(entry.taxes == latest.taxes for entry in alike) >= _CONSISTENT * len(alike)
+                return Suggestion(latest.category, len(alike), len(recent), latest.taxes if is_taxed_alike else ())
         return None
 
 

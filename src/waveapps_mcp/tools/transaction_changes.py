@@ -163,6 +163,11 @@ async def wave_attach_receipt(books: Books, args: AttachReceipt) -> Plan:
 class RowCategory(Arguments):
     transaction_id: Id
     category_account_id: Id
+    tax_ids: list[Id] = Field([])
+
+    @property
+    def choice(self) -> tuple[str, ...]:
+        return self.category_account_id, *self.tax_ids
 
 
 class UpdateTransactions(Writing):
@@ -197,19 +202,18 @@ async def wave_update_transactions(books: Books, args: UpdateTransactions) -> Pl
         raise InvalidInput("A tag is in both addTagIds and removeTagIds. Choose one.")
     if lines == LineEdit() and args.reviewed is None and not args.rows:
         raise InvalidInput("Say what to change: categoryAccountId, taxIds, addTagIds, vendorId or reviewed.")
-    categories: dict[str, LineAccount] = {}
-    names = dict.fromkeys(row.category_account_id for row in args.rows)
-    named = {name: LineAccount.of(await ACCOUNTS.find_live(books, name)) for name in names}
+    own: dict[str, LineEdit] = {}
+    choices = {row.choice: row for row in args.rows}
+    edits = {choice: await _line_edit(books, row) for choice, row in choices.items()}
     for row in args.rows:
-        category = named[row.category_account_id]
-        if categories.setdefault(row.transaction_id, category) != category:
+        if own.setdefault(row.transaction_id, edits[row.choice]) != edits[row.choice]:
             raise InvalidInput(
-                f"rows gives {row.transaction_id} two categories. To split it use wave_update_transaction."
+                f"rows gives {row.transaction_id} two categories or taxes. To split it use wave_update_transaction."
             )
     among = await args.filter.resolved(books) if args.filter else Filter()
     found = await transactions_by_id(books, ids, among) if ids else await rows_matching(books, among)
     present = {row.id for row in found}
-    edit = BulkEdit(lines, among, args.reviewed, categories)
+    edit = BulkEdit(lines, among, args.reviewed, own)
     return await plan_bulk_edit(books, found, edit, [each for each in ids if each not in present])
 
 
