@@ -1,6 +1,8 @@
 """The safety rules of the writes tier."""
 
+import asyncio
 import json
+import sys
 
 import pytest
 
@@ -77,3 +79,30 @@ async def test_a_record_is_on_the_list_before_wave_makes_it(tier, sandbox, books
 
     assert [entry["tool"] for entry in listed] == ["wave_create_invoice"]
     assert len(books.invoices) == 0
+
+
+async def test_the_next_run_removes_what_a_killed_one_was_making(tier, env, sandbox, books, customer):
+    script = """
+import asyncio
+from waveapps_mcp.checks.writing import writing
+from waveapps_mcp.core.settings import Settings
+
+async def main():
+    async with writing(Settings.from_environ()) as bench:
+        await bench.estimate()
+        await bench.invoice()
+
+asyncio.run(main())
+"""
+    hang = sandbox.faults.hang_after("POST invoices")
+    variables = env | {"WAVE_LIVE_TEST_CUSTOMER_ID": customer.id}
+    run = await asyncio.create_subprocess_exec(sys.executable, "-c", script, env=variables)
+    try:
+        await asyncio.to_thread(hang.wait)
+    finally:
+        run.kill()
+        await run.wait()
+    assert (len(books.invoices), len(books.estimates)) == (1, 1)
+
+    async with tier():
+        assert (len(books.invoices), len(books.estimates)) == (0, 0)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 
+from waveapps_mcp.books.account_writes import TYPE_OF
 from waveapps_mcp.checks.reading import read_everything
 from waveapps_mcp.checks.shapes import Shapes
 from waveapps_mcp.checks.visit import Called, CallFailed, visiting
@@ -57,7 +58,12 @@ async def _lasting_sales(bench: Bench) -> None:
         made = await call("wave_create_customer_statement", customerId=customer, **kind)
         await call("wave_send_customer_statement", statementId=made["statementId"], **bench.mail)
 
-    estimate = {"estimateGlobalId": await bench.estimate()}
+    abroad = (await call("wave_create_customer", name=marked()))["customer"]["id"]
+    await call("wave_update_customer", customerId=abroad, currency="USD")
+    in_dollars = {"estimateNumber": "TEST-1", "estimateDate": long_ago, "currency": "USD", "exchangeRate": "1.3"}
+    estimate = {"estimateGlobalId": await bench.estimate(**in_dollars)}
+    edits = {"customerId": abroad, "estimateNumber": "TEST-2", "estimateDate": str(today), "exchangeRate": "1.4"}
+    await call("wave_update_estimate", **estimate, **edits, status="APPROVED")
     options = bench.visit.options("wave_update_estimate")
     for status, unit in zip(options["depositStatus"]["enum"][1:], options["depositUnit"]["enum"], strict=True):
         deposit = {"depositStatus": status, "depositUnit": unit, "depositValue": "1"}
@@ -74,11 +80,15 @@ async def _lasting_ledger(bench: Bench) -> None:
     account = (await call("wave_save_account", name=marked(), accountType="expense"))["account"]["id"]
     await call("wave_save_account", accountId=account, name=marked())
     await call("wave_save_account", accountId=account, archive=True)
+    for subtype in TYPE_OF:
+        await call("wave_save_account", name=marked(), subtype=subtype)
 
     vendor = (await call("wave_list_vendors"))["vendors"][0]["id"]
     paid = {"accountId": bench.bank_id, "direction": "withdrawal", "amount": "113"}
     line = {"categoryAccountId": "Office Supplies", "taxIds": ["HST"], "vendorId": vendor}
     purchase = await bench.leftovers.make("wave_create_transaction", description=marked(), **paid, **line)
+    yesterday = str(bench.visit.business.today - timedelta(1))
+    await call("wave_update_transaction", transactionId=purchase, date=yesterday, taxAmount="12", reviewed=True)
     split = [line | {"amount": "100", "taxAmount": "10"}, {"categoryAccountId": "Travel", "amount": "13"}]
     await call("wave_update_transaction", transactionId=purchase, lines=split, accountId="Savings")
     (receipt := bench.visit.folder / "receipt.pdf").write_bytes(b"%PDF-1.4")
@@ -100,4 +110,4 @@ async def _bookkeeping(bench: Bench) -> None:
     )
     statement = f"Date,Description,Amount\n{today},Test stationers,-12.34\n"
     await call("wave_reconcile_statement", accountId="Cash on Hand", text=statement)
-    await call("wave_set_period_status", period=f"{today.year - 1}-01", status="open")
+    await call("wave_set_period_status", period=f"{today.year - 5}-01", status="closed")

@@ -57,9 +57,9 @@ class Bench:
         given = {"customerId": self.customer["id"], "items": self.items("price"), **self.document}
         return await self.leftovers.make("wave_create_invoice", **given | more)
 
-    async def estimate(self) -> str:
+    async def estimate(self, **more: object) -> str:
         given = {"customerId": self.customer["id"], "items": self.items("unitPrice"), **self.document}
-        return await self.leftovers.make("wave_create_estimate", **given, title="Test", poNumber="TEST")
+        return await self.leftovers.make("wave_create_estimate", **given | more, title="Test", poNumber="TEST")
 
     async def deposit(self, amount: str = NOMINAL, **more: object) -> str:
         where = {"accountId": self.bank_id, "categoryAccountId": self.product["incomeAccount"]["id"]}
@@ -124,8 +124,9 @@ async def invoice_emails_and_payments(bench: Bench) -> None:
 
 async def estimates(bench: Bench) -> None:
     call, make = bench.visit.call, bench.leftovers.make
-    estimate = {"estimateGlobalId": await bench.estimate()}
-    await call("wave_update_estimate", **estimate, items=bench.items("unitPrice", 2), unitTitle="Tests", memo=marked())
+    estimate = {"estimateGlobalId": await bench.estimate(unitTitle="Tests")}
+    edits = {"title": "Edited test", "poNumber": "TEST 2", "unitTitle": "Units", **bench.document}
+    await call("wave_update_estimate", **estimate, items=bench.items("unitPrice", 2), **edits)
     await make("wave_duplicate_estimate", **estimate)
     await call("wave_approve_estimate", **estimate)
     await call("wave_mark_estimate_sent", **estimate)
@@ -153,6 +154,10 @@ async def customers(bench: Bench) -> None:
         address={"city": "Ottawa"},
         shippingDetails={"name": "Test", "phone": "555-0101", "instructions": "None", "address": address},
         additionalContacts=[{"name": "Test", "email": "test@example.com", "phone": "555-0102"}],
+        **dict.fromkeys(("phone", "mobile", "tollFree"), "555-0103"),
+        **dict.fromkeys(("firstName", "lastName", "displayId", "internalNotes"), "Edited"),
+        email="test@example.com",
+        website="https://example.org",
         clear=["fax"],
     )
 

@@ -47,7 +47,7 @@ async def rehearse_privately() -> "Rehearsal":
     from waveapps_mcp.checks.rehearsal import rehearse
     from waveapps_mcp.sandbox import Sandbox
 
-    sandbox = Sandbox.seeded()
+    sandbox = Sandbox.seeded(transactions=300, invoices=40)
     with sandbox.serve(), TemporaryDirectory(prefix="waveapps-mcp-rehearsal-") as folder:
         return await rehearse(Settings.from_environ({**sandbox.env, "WAVE_MCP_CONFIG_DIR": folder}))
 
