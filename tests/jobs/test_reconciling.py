@@ -320,3 +320,10 @@ async def test_a_cards_balance_is_given_and_told_as_its_statement_prints_it(assi
     assert right["madeUpOf"] == [{"cause": "missing from the books", "amount": "52.50"}]
     assert "wrong sign" not in right["note"]
     assert (turned["status"], "wrong sign" in turned["note"]) == ("not proved", True)
+
+
+async def test_a_statement_that_matches_in_full_invites_no_further_call(assistant, books):
+    book(books, COFFEE)
+
+    assert "next" not in await reconcile(assistant, COFFEE)
+    assert len((await reconcile(assistant, COFFEE, show="matched"))["matched"]) == 1

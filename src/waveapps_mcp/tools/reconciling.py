@@ -149,10 +149,11 @@ def _result(told: Report, args: ReconcileStatement) -> Json:
         rows = _within(budget, sections[name][args.offset :], account.currency)
         if rows or args.show:
             result[name] = rows
-        if (end := args.offset + len(rows)) < len(sections[name]):
+        if budget and (end := args.offset + len(rows)) < len(sections[name]):
             more.append(f"show={name} offset={end}")
     advice = [text for name, text in _ADVICE.items() if name in result]
-    return result | {"advice": " ".join([*advice, NO_TICK]), "next": more and f"For more rows: {'; '.join(more)}."}
+    onward = f"For more rows: {'; '.join(more)}." if more else None
+    return result | {"advice": " ".join([*advice, NO_TICK]), "next": onward}
 
 
 def _within(budget: int, rows: list[Json], currency: str) -> list[Json]:
