@@ -1,8 +1,8 @@
 """How well wave_explain_variance finds the anomalies that the sandbox plants.
 
-    uv run python -m benchmarks.anomalies [--first-seed N] [--seeds N]
+    uv run python -m benchmarks.anomalies [--first-seed N] [--seeds N] [--months N]
 
-The data is synthetic. Nothing was adjusted on seeds from 2000 up.
+The data is synthetic. Nothing was adjusted on seeds from 3000 up.
 """
 
 import argparse
@@ -39,11 +39,11 @@ async def score_anomalies(assistant, books, tally):
             print(f"Missed a {anomaly.kind}, {anomaly.payee}, in {month}. First were {first}", file=sys.stderr)
 
 
-async def score_months(assistant, books, tally):
+async def score_months(assistant, books, count, tally):
     planted = {(anomaly.account.name, anomaly.month) for anomaly in books.anomalies}
     # Uncategorised rows are planted too, in recent months, so those accounts are neither anomalies nor ordinary.
     accounts = [x.name for x in books.accounts if x.type in ("INCOME", "EXPENSE") and not x.subtype.startswith("UNCAT")]
-    for month in months_before(books.today, 12):
+    for month in months_before(books.today, count):
         answer = await assistant.call("wave_explain_variance", period=str(month))
         flagged = {each["account"]["name"] for each in answer["movements"] if each.get("unusual")}
         active = [name for name in accounts if books.movement(name, month.previous().start, month.end)]
@@ -57,8 +57,9 @@ async def score_months(assistant, books, tally):
 
 async def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--first-seed", type=int, default=2000)
+    parser.add_argument("--first-seed", type=int, default=3000)
     parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--months", type=int, default=12, help="how many of each seed's months are checked for flags")
     options = parser.parse_args()
     seeds, tally = range(options.first_seed, options.first_seed + options.seeds), Counter()
     for seed in seeds:
@@ -66,12 +67,12 @@ async def main():
         with sandbox.serve(), private_home(**sandbox.env) as environ:
             async with connected(WaveServer(Settings.from_environ(environ)).mcp) as assistant:
                 await score_anomalies(assistant, sandbox.business, tally)
-                await score_months(assistant, sandbox.business, tally)
+                await score_months(assistant, sandbox.business, options.months, tally)
 
     def share(label, part, whole):
         return f"{label} ({tally[part]} of {tally[whole]})", tally[part] / tally[whole]
 
-    print(f"Synthetic books, seeds {seeds[0]} to {seeds[-1]}.")
+    print(f"Synthetic books, seeds {seeds[0]} to {seeds[-1]}, with flags checked in the last {options.months} months.")
     targets = Targets()
     targets.at_least(*share("Planted anomalies that are their account's top driver", "top", "planted"), 0.95, "{:.1%}")
     targets.at_most(*share("An account's ordinary months flagged", "false alarms", "ordinary"), 0.05, "{:.1%}")

@@ -308,3 +308,14 @@ async def test_a_record_of_another_payee_is_not_passed_off_as_the_leading_ones(a
     named = {record["id"]: record.get("payee", driver["payee"]) for record in driver["records"]}
     assert driver["payee"] == "Dominion Cabs" and "Swiftfoot" in named.values()
     assert named.items() <= payees.items()
+
+
+@pytest.mark.parametrize(("amount", "kind"), [("70.00", "new payee"), ("900.00", "one-off")])
+async def test_a_first_charge_too_recent_to_have_recurred(assistant, books, amount, kind):
+    month = books.today.replace(day=1)
+    monthly(books, "50.00", "Software", "Quillsoft", last=month)
+    books.add_expense(amount, "Software", "Mailbird", date=month)
+
+    result = await variance(assistant, "Software", f"{month:%Y-%m}")
+
+    assert [(driver["kind"], driver["amount"]) for driver in result["drivers"]] == [(kind, amount)]

@@ -17,6 +17,8 @@ from waveapps_mcp.core.money import Money
 
 # With this many payees coming and going, a new one is ordinary trade unless it is large.
 PASSING_TRADE = 6
+# Times the account's usual total. Running costs seldom start larger.
+FIRST_CHARGE_AT_MOST = Decimal("1.5")
 
 
 class DriverKind(StrEnum):
@@ -128,16 +130,20 @@ def _arrival_or_departure(evidence: Evidence, lines: list[Line]) -> Cause | None
     large = abs(amount) > min(evidence.large_line, abs(evidence.totals[side] - net(moved)))
     if evidence.has_passing_trade and not large:
         return None
+    may_be_new = side == evidence.period and evidence.comparison.start < side.start
     if len({line.day for line in lines}) == 1:
         # A monthly charge would have shown again within five weeks, and in the five weeks before.
         day = moved[0].day
         beside = (day, day + timedelta(35)) if side == evidence.period else (day - timedelta(35), day)
         is_alone = evidence.covers(Period(*beside))
-        if large or is_alone:
+        # Until then a first charge is only known to be new, unless it is outsized.
+        usual = max(abs(evidence.totals[evidence.comparison]), abs(evidence.totals[side] - net(moved)))
+        is_too_early = may_be_new and not evidence.has_passing_trade and abs(amount) <= usual * FIRST_CHARGE_AT_MOST
+        if is_alone or (large and not is_too_early):
             doubt = "" if is_alone else " They are too few to show that it doesn't recur."
             detail = f"On {day}, and not in the other records read.{doubt}"
             return Cause(DriverKind.ONE_OFF, amount, detail, moved, payee)
-    if side == evidence.period and evidence.comparison.start < side.start:
+    if may_be_new:
         return Cause(DriverKind.NEW_PAYEE, amount, f"First seen on {moved[0].day} in the records read.", moved, payee)
     return None
 
