@@ -63,3 +63,12 @@ def test_an_ended_session_is_one_line_and_no_sign_in(examine, sandbox, tmp_path)
     assert code == 1
     assert re.findall(r"^FAIL +(.*?),", output, re.MULTILINE) == ["Session   There is no live session"]
     assert all(request.is_api for request in sandbox.requests)
+
+
+def test_a_wave_that_takes_no_request_is_one_line(examine, sandbox):
+    sandbox.faults.rate_limit(times=None)
+
+    code, output = examine()
+
+    assert code == 1
+    assert re.findall(r"^FAIL +(\w+)", output, re.MULTILINE) == ["Network"]
