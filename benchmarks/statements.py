@@ -7,7 +7,9 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import partial
+from statistics import median
 
+from benchmarks.harness import Targets
 from waveapps_mcp.statements.matching import match_lines
 from waveapps_mcp.statements.model import BookEntry, StatementLine
 from waveapps_mcp.statements.reader import read_statement
@@ -47,13 +49,14 @@ def main() -> int:
         balance -= line.amount
         rows.append(f'{line.date:%m/%d/%Y},{line.description},"{-line.amount:,}","{balance:,}"')
     reading = seconds(partial(read_statement, "\n".join(rows).encode(), "bank"))
-    print(f"read 100,000 lines: {reading:.2f} s (target 5)", flush=True)
-    missed = reading > 5
+    targets = Targets()
+    targets.at_most("Read 100,000 lines of CSV", reading, 5, "{:.2f} s")
     for name, shape in SHAPES.items():
-        small, large = (seconds(partial(match_lines, *ledger(size, *shape))) for size in (10_000, 100_000))
-        print(f"match, {name}: 10,000 in {small:.2f} s (target 2), 100,000 in {large / small:.1f} times that (15)")
-        missed |= small > 2 or large > 15 * small
-    return missed
+        *smalls, large = (seconds(partial(match_lines, *ledger(size, *shape))) for size in (*[10_000] * 3, 100_000))
+        small = median(smalls)
+        targets.at_most(f"Match 10,000 lines, {name}", small, 2, "{:.2f} s")
+        targets.at_most(f"Match 100,000 lines, {name}", large / small, 15, "{:.1f}× as long")
+    return targets.missed
 
 
 if __name__ == "__main__":
