@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 PACKER = "@anthropic-ai/mcpb@2.1.2"
 
 # The packer ignores .gitignore and would take a stray credentials file, so it sees only a copy of these.
-PACKAGE_FILES = ("**/*.py", "**/*.graphql", "**/*.html", "**/*.css", "tools/catalogue.json", "py.typed")
+PACKAGE_FILES = ("**/*.py", "**/*.graphql", "**/*.html", "**/*.css", "**/*.typ", "tools/catalogue.json", "py.typed")
 
 
 def stage(folder: Path) -> None:
@@ -32,7 +32,7 @@ def stage(folder: Path) -> None:
 
 
 def main() -> None:
-    npx = shutil.which("npx") or sys.exit("npx was not found. Install Node.js 20 or later.")
+    npx = shutil.which("npx") or sys.exit("npx was not found. Install Node.js 26 or later.")
     (ROOT / "dist").mkdir(exist_ok=True)
     with TemporaryDirectory() as folder:
         stage(Path(folder))
