@@ -1,4 +1,4 @@
-"""Runs MCP's official checkers: `uv run python -m benchmarks.protocol_checks`. Needs `npx`, which fetches Node 22.
+"""Runs MCP's official checkers: `uv run python -m benchmarks.protocol_checks`. Needs Node.js 26.
 
 The conformance suite can't send a token, so it goes through a loopback proxy that adds one and changes nothing else.
 The Inspector lists the tools over stdio with --strict, in both protocol eras.
@@ -49,17 +49,7 @@ def token_adding_proxy(upstream, token):
 async def passes(label, checker, arguments, expected, folder):
     package, program = checker
     run = await asyncio.create_subprocess_exec(
-        *[
-            shutil.which("npx") or "npx",
-            "--yes",
-            "--loglevel=error",
-            "-p",
-            "node@22",
-            "-p",
-            package,
-            program,
-            *arguments,
-        ],
+        *[shutil.which("npx") or "npx", "--yes", "--loglevel=error", "-p", package, program, *arguments],
         cwd=folder,
         stdin=asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,

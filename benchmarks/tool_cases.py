@@ -27,7 +27,7 @@ def _month_of_statement(books):
         f'{row.date},"{row.description}",{row.amount}\n' for row in rows if row.anchor and row.anchor.account is bank
     )
     path = Path.home() / "Downloads" / "month.csv"
-    path.write_text("Date,Description,Amount\n" + "".join(lines), encoding="utf-8")
+    path.write_text("Date,Description,Amount\n" + "".join(lines))
     return {"accountId": "Chequing", "path": str(path)}
 
 

@@ -10,6 +10,11 @@ from waveapps_mcp.core.errors import ConnectorError
 from waveapps_mcp.core.settings import Settings
 
 
+def pytest_xdist_auto_num_workers():
+    """One process: Wave takes two requests at once, and the writes share a clean-up list."""
+    return 0
+
+
 def pytest_report_header():
     return f"live tests against {os.environ.get('WAVE_MCP_SANDBOX_URL') or 'the real Wave'}"
 

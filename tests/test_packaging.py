@@ -44,7 +44,7 @@ def test_the_bundle_holds_the_whole_package_and_nothing_else(staged):
 def installed(requirement, staged):
     """The folder of commands in a new project that has added it."""
     (user := staged.with_name("user")).mkdir()
-    project = {"name": "user", "version": "0", "requires-python": ">=3.11"}
+    project = {"name": "user", "version": "0", "requires-python": ">=3.15"}
     pinned = tomlkit.parse((staged / "pyproject.toml").read_text())["tool"]
     (user / "pyproject.toml").write_text(tomlkit.dumps({"project": project, "tool": pinned}))
     run(UV, "add", requirement, cwd=user)

@@ -33,16 +33,16 @@ def test_the_secret_scan_catches_a_wave_token_and_lets_an_example_through(line):
 
 @pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
 def test_every_link_in_the_manual_leads_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], path
 
 
 def test_every_setting_is_on_the_configuration_page():
-    source = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("src/**/*.py"))
+    source = "".join(path.read_text() for path in ROOT.glob("src/**/*.py"))
     settings = set(re.findall(r"\bWAVE_MCP_[A-Z_]+", source))
 
-    assert settings <= set(re.findall(r"`(\w+)`", (ROOT / "docs/configuration.md").read_text(encoding="utf-8")))
+    assert settings <= set(re.findall(r"`(\w+)`", (ROOT / "docs/configuration.md").read_text()))

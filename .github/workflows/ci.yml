@@ -12,7 +12,7 @@ jobs:
   check:
     runs-on: ubuntu-latest
     # Debian, because Ubuntu's chromium package is a snap, which doesn't run here.
-    container: python:3.11-bookworm
+    container: python:3.15-bookworm
     timeout-minutes: 20
     steps:
       - uses: actions/checkout@v4

@@ -40,7 +40,7 @@ def path(env):
 @pytest.fixture(params=range(1, SCHEMA_VERSION + 1))
 def sample(request, path, sandbox):
     """Puts a frozen journal in the config folder, and gives each change in it as stored, newest first."""
-    script = Path(__file__).with_name(f"journal-v{request.param}.sql").read_text(encoding="utf-8")
+    script = Path(__file__).with_name(f"journal-v{request.param}.sql").read_text()
     with closing(sqlite3.connect(path)) as database:
         database.executescript(script.replace(f'{ORIGIN}"', f'{sandbox.url}"').replace(f"{ORIGIN}'", f"{sandbox.url}'"))
         return [json.loads(body) for (body,) in database.execute("SELECT body FROM changes ORDER BY sequence DESC")]
@@ -57,7 +57,7 @@ def keeps(now, then):
     if isinstance(then, dict):
         return all(key in now and keeps(now[key], value) for key, value in then.items())
     if isinstance(then, list):
-        return len(now) == len(then) and all(map(keeps, now, then))
+        return len(now) == len(then) and all(map(keeps, now, then, strict=True))
     return now == then
 
 

@@ -8,7 +8,7 @@ SAMPLES = Path(__file__).parents[1] / "statements" / "samples"
 
 def statement(*arguments):
     command = [sys.executable, "-c", "from waveapps_mcp.cli import main; main()", "statement", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 def test_json_has_the_lines_and_the_closing_balance():
@@ -27,7 +27,7 @@ def test_ambiguous_file_names_the_flag_that_settles_it():
 
 def test_table_shows_file_text_as_text(tmp_path):
     file = tmp_path / "march.csv"
-    file.write_text("Date,Description,Amount\n2026-03-02,\x1b[2J[bold]Rent\u202e,-900\nTotal,,-900\n", encoding="utf-8")
+    file.write_text("Date,Description,Amount\n2026-03-02,\x1b[2J[bold]Rent\u202e,-900\nTotal,,-900\n")
     table = statement(file, "--kind", "bank").stdout
     assert "2026-03-02  -900.00  " in table
     assert "[bold]Rent" in table

@@ -67,5 +67,5 @@ def test_the_command_saves_a_page_of_the_named_business_even_if_it_is_empty(cli,
 
     path = Path(done.stdout.strip())
     assert (done.returncode, path.parent) == (0, tmp_path / "pages"), done.stderr
-    page = path.read_text(encoding="utf-8")
+    page = path.read_text()
     assert "New &lt;Shop&gt;" in page and "Not enough history" in page and "No invoice is unpaid" in page

@@ -26,8 +26,8 @@ def size(tools):
 
 def test_the_stored_catalogue_and_the_reference_page_are_current():
     advice = "Run `uv run python -m waveapps_mcp.tools.publish`."
-    assert STORED.read_text(encoding="utf-8") == publish.catalogue_text(TOOLS), advice
-    assert publish.REFERENCE_PAGE.read_text(encoding="utf-8") == publish.reference_text(TOOLS), advice
+    assert STORED.read_text() == publish.catalogue_text(TOOLS), advice
+    assert publish.REFERENCE_PAGE.read_text() == publish.reference_text(TOOLS), advice
 
 
 async def test_the_catalogue_fits_its_budget(connect):

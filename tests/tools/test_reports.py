@@ -158,7 +158,7 @@ async def test_pdf_keeps_every_script_and_reads_no_markup(assistant, strangers):
 
 
 def pdf_text(path):
-    return subprocess.run(["pdftotext", path, "-"], capture_output=True, encoding="utf-8", check=True).stdout
+    return subprocess.run(["pdftotext", path, "-"], capture_output=True, text=True, check=True).stdout
 
 
 async def test_a_character_that_no_font_has_is_refused_not_garbled(assistant, books):

@@ -7,7 +7,7 @@ from waveapps_mcp.books.reports import FORMS
 from waveapps_mcp.tools import publish
 from waveapps_mcp.wave.operations import Operation
 
-PAGE = (Path(__file__).parents[2] / "docs" / "wave-api.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "wave-api.md").read_text()
 
 
 def listed_under(heading):

@@ -19,6 +19,10 @@ from waveapps_mcp_gateway.approvals import Approvals, Connecting
 from waveapps_mcp_gateway.grants import Grant, Grants
 from waveapps_mcp_gateway.levels import MEANINGS, SCOPES
 from waveapps_mcp_gateway.state import State, state_dir
+lazy from waveapps_mcp.server.guard import host_name
+lazy from waveapps_mcp.server.listening import WebServer, address_of, open_listener
+lazy from waveapps_mcp_gateway.app import Gateway
+lazy from waveapps_mcp_gateway.config import Config
 
 CONFIGURATION_EXIT_CODE = 2
 
@@ -41,11 +45,6 @@ def without_command(context: typer.Context) -> None:
 @app.command()
 def serve() -> None:
     """Serve until stopped. Needs BASE_URL, and `waveapps-mcp serve --http` running."""
-    from waveapps_mcp.server.guard import host_name
-    from waveapps_mcp.server.listening import WebServer, address_of, open_listener
-    from waveapps_mcp_gateway.app import Gateway
-    from waveapps_mcp_gateway.config import Config
-
     config = Config.read(load_settings())
     logging.getLogger(__package__).setLevel(logging.getLogger("waveapps_mcp").level)
     with open_listener(config.host, config.port, "WAVE_GATEWAY_HOST or WAVE_GATEWAY_PORT") as listener:

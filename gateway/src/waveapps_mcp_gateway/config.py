@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from pydantic import AnyHttpUrl, ValidationError
 
@@ -15,8 +15,6 @@ from waveapps_mcp.server.listening import port_setting
 from waveapps_mcp.server.relayed import DEFAULT_PORT, MCP_PATH, REVIEW_PATH
 from waveapps_mcp.server.token import configured_token, secret_in_file, stored_token
 from waveapps_mcp_gateway.state import state_dir
-
-T = TypeVar("T")
 
 SHORTEST_KEY = 32
 _GOOGLE_VARIABLES = ("ALLOWED_EMAILS", "GOOGLE_OAUTH_CLIENT_ID", "GOOGLE_OAUTH_CLIENT_SECRET_FILE")
@@ -60,7 +58,7 @@ class Config:
     def read(cls, settings: Settings) -> Self:
         problems = []
 
-        def checked(read: Callable[[Settings], T], fallback: T) -> T:
+        def checked[T](read: Callable[[Settings], T], fallback: T) -> T:
             try:
                 return read(settings)
             except ConfigurationError as error:

@@ -30,7 +30,7 @@ class MonthlySeries:
     def month(self, index: int) -> Period:
         return Period.months_from(add_months(self.first_month, index))
 
-    def before(self, day: date) -> "MonthlySeries":
+    def before(self, day: date) -> MonthlySeries:
         """Only the months that had ended by that day."""
         ended = (amount for index, amount in enumerate(self.amounts) if self.month(index).end < day)
         return MonthlySeries(self.first_month, tuple(ended))

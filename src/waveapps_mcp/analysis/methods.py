@@ -61,7 +61,8 @@ METHODS = (
 
 
 def dot(one: Iterable[float], other: Iterable[float]) -> float:
-    return float(sum(map(mul, one, other)))
+    """As far as the shorter goes: a row of loadings is longer than the errors known so far."""
+    return float(sum(map(mul, one, other, strict=False)))
 
 
 @cache

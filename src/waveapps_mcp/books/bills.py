@@ -92,7 +92,7 @@ async def vendors_if_listed(books: Books) -> list[Vendor]:
     """Names are an extra, so the bills don't depend on the public API that has them."""
     try:
         return await VENDORS.all(books)
-    except (WaveRefused, RequestOutdated):
+    except WaveRefused, RequestOutdated:
         return []
 
 

@@ -41,7 +41,7 @@ class Business:
         """None means this machine's zone, which is all there is to go by when Wave names none."""
         try:
             return ZoneInfo(self.timezone) if self.timezone else None
-        except (ZoneInfoNotFoundError, ValueError):
+        except ZoneInfoNotFoundError, ValueError:
             return None
 
     @property

@@ -3,12 +3,9 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from waveapps_mcp.core.errors import InvalidInput
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 KEEP_SECONDS = 60.0
 
@@ -19,7 +16,7 @@ class Cache:
         self._locks: dict[str, asyncio.Lock] = {}
         self._forgotten_at: dict[str, float] = {}
 
-    async def get(self, key: str, load: Callable[[], Awaitable[T]], *, since: float | None = None) -> T:
+    async def get[T](self, key: str, load: Callable[[], Awaitable[T]], *, since: float | None = None) -> T:
         """Concurrent callers share one load. `since` refuses anything that was read before that moment."""
         async with self._locks.setdefault(key, asyncio.Lock()):
             now = time.monotonic()
@@ -29,7 +26,7 @@ class Cache:
             value: T = self._entries[key][1]
             return value
 
-    async def choose(
+    async def choose[U, T](
         self, key: str, load: Callable[[], Awaitable[Sequence[T]]], choose: Callable[[Sequence[T]], U]
     ) -> U:
         """A miss re-reads, since the record may have been added or renamed within the minute."""

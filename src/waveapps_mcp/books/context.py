@@ -3,15 +3,13 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from waveapps_mcp.books.businesses import Business
 from waveapps_mcp.books.cache import Cache
 from waveapps_mcp.core.files import Files
 from waveapps_mcp.wave.client import Wave
 from waveapps_mcp.wave.ids import business_gid
-
-T = TypeVar("T")
 
 
 class Notebook(Protocol):
@@ -62,6 +60,6 @@ class Books:
     def cache_key(self, noun: str) -> str:
         return f"{self.id}/{noun}"
 
-    async def cached(self, noun: str, load: Callable[["Books"], Awaitable[T]]) -> T:
+    async def cached[T](self, noun: str, load: Callable[[Books], Awaitable[T]]) -> T:
         """A write to a record of the kind named `noun` empties this entry."""
         return await self.cache.get(self.cache_key(noun), lambda: load(self))

@@ -3,15 +3,14 @@
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic
 
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.core.errors import InvalidInput
-from waveapps_mcp.core.records import R, pick
+from waveapps_mcp.core.records import Record, pick
 
 
 @dataclass(frozen=True)
-class Directory(Generic[R]):
+class Directory[R: Record]:
     noun: str
     load: Callable[[Books], Awaitable[list[R]]]
     names: Callable[[R], Sequence[str | None]]

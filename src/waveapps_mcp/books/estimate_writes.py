@@ -68,7 +68,7 @@ async def public_terms(books: Books, estimate: Estimate) -> PublicTerms | None:
         return PublicTerms(
             node.money("depositTotal"), next((d.get("percentage", Node.decimal) for d in discounts), None)
         )
-    except (WaveError, NotFound):
+    except WaveError, NotFound:
         return None
 
 
@@ -252,7 +252,7 @@ async def repriced(books: Books, before: Estimate, after: Estimate, warnings: li
     if (before.items, before.estimate_date) == (after.items, after.estimate_date):
         return before, after
     usual = await totals_of(books, before.items, before.estimate_date, before.currency, before.discount_total)
-    before = replace(before, items=tuple(map(_with_hand_set_marked, before.items, usual.lines)))
+    before = replace(before, items=tuple(map(_with_hand_set_marked, before.items, usual.lines, strict=True)))
     discount = before.discount_total and Money(before.discount_total.amount, after.currency)
     subtotal = total((line.amount for line in after.items), after.currency)
     if discount and subtotal.amount != before.subtotal.amount:
@@ -284,7 +284,7 @@ def _with_hand_set_marked(stored: SalesLine, usual: SalesLine) -> SalesLine:
         )
         return replace(tax, set_by_hand=by_hand or None)
 
-    return replace(stored, taxes=tuple(map(marked, stored.taxes, usual.taxes)))
+    return replace(stored, taxes=tuple(map(marked, stored.taxes, usual.taxes, strict=True)))
 
 
 def moving(estimate: Estimate, status: str) -> list[Step]:

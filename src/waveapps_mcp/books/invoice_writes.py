@@ -142,7 +142,7 @@ class CopyInvoice(Create[Invoice]):
     source: Invoice
 
     @classmethod
-    def of(cls, source: Invoice) -> "CopyInvoice":
+    def of(cls, source: Invoice) -> CopyInvoice:
         return cls(_unsent_copy(source), source)
 
     @property

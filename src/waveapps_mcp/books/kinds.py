@@ -5,15 +5,13 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
-from typing import TYPE_CHECKING, Any, ClassVar, Generic
+from typing import Any, ClassVar
 from uuid import uuid4
 
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.core.errors import NoAnswer, NotAllowed, NotDelivered
-from waveapps_mcp.core.records import R, Record, differing_fields
-
-if TYPE_CHECKING:
-    from waveapps_mcp.books.steps import Step
+from waveapps_mcp.core.records import Record, differing_fields
+lazy from waveapps_mcp.books.steps import Create, Step
 
 PLACEHOLDER_PREFIX = "planned:"
 
@@ -32,7 +30,7 @@ def reading_before_sending() -> Iterator[None]:
         raise NotDelivered(str(error)) from None
 
 
-class Kind(ABC, Generic[R]):
+class Kind[R: Record](ABC):
     """Subclassing registers it. `create`, `update` and `delete` each send exactly one writing request."""
 
     name: ClassVar[str]  # The record's key in results. The journal stores it, so it never changes.
@@ -41,8 +39,8 @@ class Kind(ABC, Generic[R]):
     assigned: ClassVar[tuple[str, ...]] = ()  # Fields that Wave fills in when a draft has None.
     can_delete: ClassVar[bool] = True
 
-    by_name: ClassVar[dict[str, "Kind[Any]"]] = {}
-    by_record: ClassVar[dict[type[Any], "Kind[Any]"]] = {}
+    by_name: ClassVar[dict[str, Kind[Any]]] = {}
+    by_record: ClassVar[dict[type[Any], Kind[Any]]] = {}
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -76,10 +74,8 @@ class Kind(ABC, Generic[R]):
         """May return facts for the result."""
         raise self._unsupported("delete")
 
-    def recreate(self, record: R) -> Sequence["Step"]:
+    def recreate(self, record: R) -> Sequence[Step]:
         """The steps that bring a deleted record back under a new id."""
-        from waveapps_mcp.books.steps import Create
-
         return [Create(replace(record, id=new_id()))]
 
     def posting(self, record: R) -> tuple[date, Hashable] | None:

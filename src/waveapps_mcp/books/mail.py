@@ -7,7 +7,7 @@ from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.customers import Customer
 from waveapps_mcp.books.steps import Action
 from waveapps_mcp.core.errors import InvalidInput
-from waveapps_mcp.core.records import R
+from waveapps_mcp.core.records import Record
 from waveapps_mcp.core.views import Json
 
 
@@ -84,7 +84,7 @@ def _sender(books: Books, wanted: str | None, needed: bool) -> str | None:
 
 
 @dataclass(frozen=True)
-class Email(Action[R]):
+class Email[R: Record](Action[R]):
     """An email about one record. A subclass has a `name`, a `send` and a `report`."""
 
     mail: Mail

@@ -157,7 +157,7 @@ class ProductKind(Kind[Product]):
     async def is_in_use(self, books: Books, record: Product) -> bool:
         try:
             business = (await books.wave.query(_RECENT_USES, businessId=books.gid)).child("business")
-        except (WaveRefused, RequestOutdated):
+        except WaveRefused, RequestOutdated:
             return True  # Nothing else lists lines, so a person decides.
         documents = [*business.child("invoices").edges(), *business.child("estimates").edges()]
         lines = (line for document in documents for line in document.nullable("items", Node.children) or [])

@@ -156,7 +156,7 @@ async def _statuses(books: Books, upload_id: str) -> AsyncIterator[str | None]:
     async for _ in _tries(POLLS):
         try:
             upload = await books.wave.get(books.path("attachments"), {"uuid": upload_id, "type": "RECEIPT"})
-        except (WaveRefused, WaveChanged):  # Until it is ready, the answer may have any status and shape.
+        except WaveRefused, WaveChanged:  # Until it is ready, the answer may have any status and shape.
             continue
         yield upload.get("upload_status", Node.text)
 

@@ -8,6 +8,9 @@ from collections.abc import Callable
 from importlib.resources import files
 from typing import Any, Literal
 
+lazy import typst
+lazy import xlsxwriter  # type: ignore[import-untyped]
+
 from waveapps_mcp.books.report_tables import Cell, Row, Section
 from waveapps_mcp.books.reports import Report
 from waveapps_mcp.core.dates import Period
@@ -59,8 +62,6 @@ def _csv(report: Report, titles: list[str]) -> bytes:
 
 
 def _xlsx(report: Report, titles: list[str]) -> bytes:
-    import xlsxwriter  # type: ignore[import-untyped]
-
     content = io.BytesIO()
     number_format = f"#,##0.{'0' * decimal_places(report.currency)}".rstrip(".")
     with xlsxwriter.Workbook(content, {"in_memory": True}) as workbook:
@@ -89,8 +90,6 @@ def _xlsx(report: Report, titles: list[str]) -> bytes:
 
 def _pdf(report: Report, titles: list[str]) -> bytes:
     """Typst shapes, orders and finds a font for every script. It is given the report as data, never as markup."""
-    import typst
-
     tables: list[dict[str, Any]] = []
     for section in report.sections:
         if section.columns or not tables or tables[-1]["width"] != section.width:

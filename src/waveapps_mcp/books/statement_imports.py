@@ -38,7 +38,7 @@ def _seen_topic(account_id: str) -> str:
     return f"rows seen/{account_id}"
 
 
-def lines_in_doubt(books: Books, account_id: str, but: "Preview | None" = None) -> dict[str, str]:
+def lines_in_doubt(books: Books, account_id: str, but: Preview | None = None) -> dict[str, str]:
     """Why a line must wait, by day and amount, which two files share even if they word it differently."""
     return {
         day_and_amount(step["key"]): (

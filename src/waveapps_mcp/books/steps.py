@@ -9,12 +9,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import Enum, IntEnum, auto
-from typing import Any, ClassVar, Generic
+from typing import Any, ClassVar
 
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.kinds import PLACEHOLDER_PREFIX, kind_of
 from waveapps_mcp.core.errors import Stale
-from waveapps_mcp.core.records import R, Record, differing_fields
+from waveapps_mcp.core.records import Record, differing_fields
 from waveapps_mcp.core.text import camel_case
 from waveapps_mcp.core.views import Json, entries, shown
 
@@ -59,7 +59,7 @@ class Step(ABC):
     name: ClassVar[str]  # The journal stores it, so it never changes.
     repeat_is_harmless: ClassVar[bool] = False  # True if arriving twice, or late, can't double anything.
 
-    by_name: ClassVar[dict[str, type["Step"]]] = {}
+    by_name: ClassVar[dict[str, type[Step]]] = {}
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -121,13 +121,13 @@ class Step(ABC):
         """This step's part of the tool's result."""
         return dict(outcome.receipt.facts)
 
-    def undo(self, outcome: Outcome, current: Any) -> Sequence["Step"]:
+    def undo(self, outcome: Outcome, current: Any) -> Sequence[Step]:
         """`current` is the made record, or else the subject, as it is now. Raises `Stale` if that forbids it."""
         return []
 
 
 @dataclass(frozen=True)
-class Create(Step, Generic[R]):
+class Create[R: Record](Step):
     name = "create"
     record: R
 
@@ -166,7 +166,7 @@ class Create(Step, Generic[R]):
 
 
 @dataclass(frozen=True)
-class Action(Step, Generic[R]):
+class Action[R: Record](Step):
     """Something done to one existing record."""
 
     before: R
@@ -184,7 +184,7 @@ class Action(Step, Generic[R]):
 
 
 @dataclass(frozen=True)
-class Update(Action[R]):
+class Update[R: Record](Action[R]):
     """Only the fields in which `after` differs from `before` are changed."""
 
     name = "update"
@@ -248,7 +248,7 @@ class Update(Action[R]):
 
 
 @dataclass(frozen=True)
-class Delete(Action[R]):
+class Delete[R: Record](Action[R]):
     name = "delete"
     repeat_is_harmless = True
 
@@ -282,7 +282,7 @@ class Delete(Action[R]):
         return kind_of(self.before).recreate(outcome.before)
 
 
-def updating(before: R, after: R) -> list[Step]:
+def updating[R: Record](before: R, after: R) -> list[Step]:
     """No step at all when the record is already as wanted."""
     return [Update(before, after)] if before != after else []
 

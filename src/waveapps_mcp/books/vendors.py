@@ -82,6 +82,6 @@ async def vendor_meant(books: Books, wanted: str, *, live: bool = False) -> Ref:
     """If the public API turns the session away, the vendors on the latest transactions can still be named."""
     try:
         vendor = await (VENDORS.find_live if live else VENDORS.find)(books, wanted)
-    except (WaveRefused, RequestOutdated):
+    except WaveRefused, RequestOutdated:
         return await _RECENTLY_USED.find(books, wanted)
     return Ref(vendor.id, vendor.name)

@@ -66,7 +66,7 @@ class Order:
     @classmethod
     def to_undo(
         cls, change_id: str, client: str, access: Access, *, reason: str | None = None, dry_run: bool = False
-    ) -> "Order":
+    ) -> Order:
         return cls(
             "wave_undo_change", client, access, undo_fingerprint(change_id), True, reason=reason, dry_run=dry_run
         )

@@ -63,7 +63,7 @@ class Shapes:
             body = self._noted(body, request.name, path)
         return _WatchedReply(reply.status, reply.headers, reply.content, body)
 
-    def missing(self, expected: "Shapes") -> Iterator[tuple[str, str, str]]:
+    def missing(self, expected: Shapes) -> Iterator[tuple[str, str, str]]:
         """The request, the field and what is there instead, for each field that is read and was never sent."""
         for (request, path), known in expected._places.items():
             if not (found := self._places.get((request, path))):

@@ -2,22 +2,22 @@
 
 import json
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
+lazy import asyncio
 
 import typer
 
 from waveapps_mcp.cli.setup import load_settings, settings_for
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.settings import Settings
-
-if TYPE_CHECKING:
-    from waveapps_mcp.tools.dispatch import Answer
+lazy from waveapps_mcp.tools.caller import Caller
+lazy from waveapps_mcp.tools.catalogue import Catalogue
+lazy from waveapps_mcp.tools.dispatch import Answer, Dispatcher
+lazy from waveapps_mcp.tools.runtime import Runtime
 
 
 def tools(as_json: Annotated[bool, typer.Option("--json", help="Print the full definitions.")] = False) -> None:
     """List the tools that an assistant would see."""
-    from waveapps_mcp.tools.catalogue import Catalogue
-
     settings = load_settings()
     listed = Catalogue(settings).listed(settings.access)
     if as_json:
@@ -37,8 +37,6 @@ def call(
 
     Example: waveapps-mcp call wave_list_invoices '{"status": "overdue"}'
     """
-    import asyncio
-
     try:
         given = json.loads(sys.stdin.buffer.read() if arguments == "-" else arguments)
     except (ValueError, RecursionError) as error:
@@ -52,12 +50,7 @@ def call(
         raise typer.Exit(1)
 
 
-async def run_tool(settings: Settings, name: str, given: dict[str, Any]) -> "Answer":
+async def run_tool(settings: Settings, name: str, given: dict[str, Any]) -> Answer:
     """Unlike a client's call it has no time limit, so a batch runs to its end."""
-    from waveapps_mcp.tools.caller import Caller
-    from waveapps_mcp.tools.catalogue import Catalogue
-    from waveapps_mcp.tools.dispatch import Dispatcher
-    from waveapps_mcp.tools.runtime import Runtime
-
     async with Runtime(settings) as runtime:
         return await Dispatcher(runtime, Catalogue(settings)).call(name, given, Caller("cli", settings.access, "cli"))

@@ -5,17 +5,22 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
+lazy import asyncio
+lazy import io
 
 import typer
 
 from waveapps_mcp.cli.setup import load_settings
 from waveapps_mcp.core.errors import InvalidInput, NotAllowed
-
-if TYPE_CHECKING:
-    from waveapps_mcp.changes.engine import Engine
-    from waveapps_mcp.changes.model import Change
-    from waveapps_mcp.tools.runtime import Runtime
+lazy from waveapps_mcp.changes.engine import Engine
+lazy from waveapps_mcp.changes.export import write_audit_log
+lazy from waveapps_mcp.changes.model import Change, State, Status
+lazy from waveapps_mcp.changes.reports import parse_row_ranges, row_ranges
+lazy from waveapps_mcp.changes.wording import described, one_line
+lazy from waveapps_mcp.core.files import write_new
+lazy from waveapps_mcp.review.local import LocalReview
+lazy from waveapps_mcp.tools.runtime import Runtime
 
 APPROVER = "a person at the terminal"
 
@@ -27,11 +32,8 @@ ChangeId = Annotated[str, typer.Argument(help="From `waveapps-mcp changes list`.
 
 def review() -> None:
     """Open the page where you approve, reject and undo changes. It is served until you press Ctrl+C."""
-    import asyncio
 
-    from waveapps_mcp.review.local import LocalReview
-
-    async def serve(runtime: "Runtime") -> None:
+    async def serve(runtime: Runtime) -> None:
         page = LocalReview(runtime)
         try:
             await page.show()
@@ -50,10 +52,8 @@ def list_changes(
     limit: Annotated[int, typer.Option(min=1)] = 50,
 ) -> None:
     """List changes, newest first."""
-    from waveapps_mcp.changes.model import Status
-    from waveapps_mcp.changes.wording import one_line
 
-    async def show_list(runtime: "Runtime") -> None:
+    async def show_list(runtime: Runtime) -> None:
         changes = runtime.engine.changes([Status.STAGED, Status.UNKNOWN] if waiting else [], limit)
         for change in changes:
             when = datetime.fromtimestamp(change.created_at).astimezone()
@@ -69,7 +69,7 @@ def list_changes(
 def show(change_id: ChangeId) -> None:
     """Show a change with every row, before and after."""
 
-    async def show_one(runtime: "Runtime") -> None:
+    async def show_one(runtime: Runtime) -> None:
         _print(runtime.engine, runtime.engine.change(change_id))
 
     _with_runtime(show_one)
@@ -80,13 +80,10 @@ def approve(
     change_id: ChangeId, leave_out: Annotated[str, typer.Option(help="Rows of a batch to skip, such as 2,5-7.")] = ""
 ) -> None:
     """Approve a change, which applies it. Needs a terminal, so that an assistant's shell can't simply do it."""
-    from waveapps_mcp.changes.model import Status
-    from waveapps_mcp.changes.reports import parse_row_ranges, row_ranges
-
     _require_terminal("Approving")
     rows = parse_row_ranges(leave_out)
 
-    async def ask_and_apply(runtime: "Runtime") -> None:
+    async def ask_and_apply(runtime: Runtime) -> None:
         _print(runtime.engine, runtime.engine.change(change_id))
         without = f" without rows {row_ranges(rows)}" if rows else ""
         if _typed(f"\nType yes to apply it{without}") != "yes":
@@ -105,7 +102,7 @@ def approve(
 def reject(change_id: ChangeId) -> None:
     """Discard a change that is waiting, or the rest of one that was cut short."""
 
-    async def discard(runtime: "Runtime") -> None:
+    async def discard(runtime: Runtime) -> None:
         change = runtime.engine.discard(change_id, APPROVER)
         typer.echo(f"Change {change.id} is {change.status}. {change.note}")
 
@@ -115,12 +112,9 @@ def reject(change_id: ChangeId) -> None:
 @app.command()
 def settle(change_id: ChangeId) -> None:
     """Say whether a write whose outcome is unknown happened, once you have looked in Wave. Needs a terminal."""
-    from waveapps_mcp.changes.model import State
-    from waveapps_mcp.changes.wording import one_line
-
     _require_terminal("Settling")
 
-    async def ask(runtime: "Runtime") -> None:
+    async def ask(runtime: Runtime) -> None:
         change = runtime.engine.change(change_id)
         doubtful = [step for step in runtime.journal.steps(change_id) if step.state is State.SENDING]
         if not doubtful:
@@ -137,12 +131,8 @@ def settle(change_id: ChangeId) -> None:
 @app.command()
 def export(output: Annotated[Path | None, typer.Argument(help="A new file. Without one, stdout.")] = None) -> None:
     """Write the audit log as CSV: every change, step by step, and every read."""
-    import io
 
-    from waveapps_mcp.changes.export import write_audit_log
-    from waveapps_mcp.core.files import write_new
-
-    async def write(runtime: "Runtime") -> None:
+    async def write(runtime: Runtime) -> None:
         runtime.engine.notice_deaths()
         write_audit_log(runtime.journal, text := io.StringIO(newline=""))
         if output is None:
@@ -167,11 +157,7 @@ def _typed(question: str) -> str:
     return str(typer.prompt(question, default="", show_default=False)).strip().lower()
 
 
-def _with_runtime(work: Callable[["Runtime"], Awaitable[None]]) -> None:
-    import asyncio
-
-    from waveapps_mcp.tools.runtime import Runtime
-
+def _with_runtime(work: Callable[[Runtime], Awaitable[None]]) -> None:
     async def run() -> None:
         async with Runtime(load_settings()) as runtime:
             await work(runtime)
@@ -179,9 +165,7 @@ def _with_runtime(work: Callable[["Runtime"], Awaitable[None]]) -> None:
     asyncio.run(run())
 
 
-def _print(engine: "Engine", change: "Change") -> None:
-    from waveapps_mcp.changes.wording import described, one_line
-
+def _print(engine: Engine, change: Change) -> None:
     facts = {
         "Change": f"{change.id} ({change.status})",
         "Asked by": f"{change.client}, with {change.tool}",

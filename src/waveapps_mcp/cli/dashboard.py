@@ -1,10 +1,13 @@
 """`dashboard`: how the business is doing, on one page."""
 
 from typing import Annotated
+lazy import asyncio
 
 import typer
 
 from waveapps_mcp.cli.setup import settings_for
+lazy from waveapps_mcp.core.desktop import open_in_browser
+lazy from waveapps_mcp.dashboard.page import save_dashboard
 
 
 def dashboard(
@@ -13,11 +16,6 @@ def dashboard(
     show: Annotated[bool, typer.Option("--open/--no-open", help="Open it in your browser.")] = True,
 ) -> None:
     """Save a page of cash, runway, income, expenses, receivables and unusual movements, and print its path."""
-    import asyncio
-
-    from waveapps_mcp.core.desktop import open_in_browser
-    from waveapps_mcp.dashboard.page import save_dashboard
-
     with settings_for(demo=demo) as settings:
         path = asyncio.run(save_dashboard(settings, business)).path.absolute()
     typer.echo(path)

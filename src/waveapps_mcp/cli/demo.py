@@ -4,10 +4,13 @@ import json
 import signal
 import threading
 from typing import Annotated
+lazy import asyncio
 
 import typer
 
 from waveapps_mcp.core.errors import ConfigurationError
+lazy from waveapps_mcp.cli.tour import show_tour
+lazy from waveapps_mcp.sandbox import Sandbox
 
 
 def sandbox(
@@ -18,8 +21,6 @@ def sandbox(
     latency_ms: Annotated[int, typer.Option(min=0, help="How long each answer takes.")] = 0,
 ) -> None:
     """Serve a local Wave with made-up books until stopped. The first line printed is JSON, with the settings to use."""
-    from waveapps_mcp.sandbox import Sandbox
-
     stop = threading.Event()
     for signal_number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signal_number, lambda *_: stop.set())
@@ -35,8 +36,4 @@ def sandbox(
 
 def demo() -> None:
     """Show a short tour of made-up books, through a real MCP client. Needs no Wave account."""
-    import asyncio
-
-    from waveapps_mcp.cli.tour import show_tour
-
     asyncio.run(show_tour())

@@ -1,6 +1,10 @@
 """`doctor`: what is wrong, in a form that can be pasted into a bug report."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
+lazy import asyncio
+lazy import logging
+lazy import platform
+lazy from tempfile import TemporaryDirectory
 
 import typer
 
@@ -9,10 +13,12 @@ from waveapps_mcp.cli.setup import settings_for
 from waveapps_mcp.core.errors import NotDelivered, NotFound, SignedOut
 from waveapps_mcp.core.settings import Settings
 from waveapps_mcp.core.text import counted, visible
-
-if TYPE_CHECKING:
-    from waveapps_mcp.checks.findings import Findings
-    from waveapps_mcp.checks.rehearsal import Rehearsal
+lazy from waveapps_mcp.checks.findings import Findings
+lazy from waveapps_mcp.checks.machine import check_browser, check_secret_store
+lazy from waveapps_mcp.checks.no_session import check_without_session
+lazy from waveapps_mcp.checks.rehearsal import Rehearsal, rehearse
+lazy from waveapps_mcp.checks.signed_in import check_signed_in, described
+lazy from waveapps_mcp.sandbox import Sandbox
 
 MOST_TOOLS_NAMED = 4
 
@@ -24,10 +30,6 @@ def doctor(
 
     It changes nothing in Wave, never signs in, and prints none of your data.
     """
-    import asyncio
-    import logging
-    import platform
-
     with settings_for(demo=demo) as settings:
         target = "the sandbox" if settings.sandbox_url else "Wave"
         typer.echo(f"waveapps-mcp {__version__}, Python {platform.python_version()} on {platform.system()}: {target}")
@@ -40,22 +42,14 @@ def doctor(
     raise typer.Exit(0 if passed else 1)
 
 
-async def rehearse_privately() -> "Rehearsal":
+async def rehearse_privately() -> Rehearsal:
     """In demo books of its own, which see nothing of the user's environment."""
-    from tempfile import TemporaryDirectory
-
-    from waveapps_mcp.checks.rehearsal import rehearse
-    from waveapps_mcp.sandbox import Sandbox
-
     sandbox = Sandbox.seeded(transactions=300, invoices=40)
     with sandbox.serve(), TemporaryDirectory(prefix="waveapps-mcp-rehearsal-") as folder:
         return await rehearse(Settings.from_environ({**sandbox.env, "WAVE_MCP_CONFIG_DIR": folder}))
 
 
 async def _examine(settings: Settings) -> bool:
-    from waveapps_mcp.checks.machine import check_browser, check_secret_store
-    from waveapps_mcp.checks.no_session import check_without_session
-
     # A session can come from the environment, so neither of these is needed.
     for name, check in (("Keyring", check_secret_store), ("Browser", check_browser)):
         works, detail = await check(settings)
@@ -69,9 +63,7 @@ async def _examine(settings: Settings) -> bool:
         return False
 
 
-async def _examine_signed_in(rehearsal: "Rehearsal", settings: Settings) -> bool:
-    from waveapps_mcp.checks.signed_in import check_signed_in, described
-
+async def _examine_signed_in(rehearsal: Rehearsal, settings: Settings) -> bool:
     try:
         findings = await check_signed_in(rehearsal, settings)
     except SignedOut:
@@ -89,7 +81,7 @@ async def _examine_signed_in(rehearsal: "Rehearsal", settings: Settings) -> bool
     return False
 
 
-def _report(name: str, findings: "Findings") -> bool:
+def _report(name: str, findings: Findings) -> bool:
     scope = f"{counted(findings.requests, 'request')} for {counted(len(findings.tools), 'tool')}"
     if not findings.problems:
         _line("ok", name, f"{scope}, and all fit.")

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from waveapps_mcp.cli.setup import load_settings
+lazy from waveapps_mcp.cli.client_configs import Unreadable, config_of, is_temporary_install, server_entry
+lazy from waveapps_mcp.session.hints import command
 
 
 class ClientName(StrEnum):
@@ -30,9 +32,6 @@ def install(
     only_print: Annotated[bool, typer.Option("--print", help="Print the entry, and change nothing.")] = False,
 ) -> None:
     """Add this server to a client's configuration, keeping a backup and everything else in the file."""
-    from waveapps_mcp.cli.client_configs import Unreadable, config_of, is_temporary_install, server_entry
-    from waveapps_mcp.session.hints import command
-
     settings = load_settings()
     config = config_of(client, settings.environ)
     entry = server_entry(settings.environ, demo=demo, access=access.value if access else None)

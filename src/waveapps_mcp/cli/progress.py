@@ -3,7 +3,6 @@
 import asyncio
 import math
 from collections.abc import Awaitable
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
@@ -11,12 +10,10 @@ from rich.progress import Progress as Bar
 
 from waveapps_mcp.core.progress import Progress, current_progress
 
-T = TypeVar("T")
-
 REDRAW_SECONDS = 0.1
 
 
-async def with_progress(work: Awaitable[T]) -> T:
+async def with_progress[T](work: Awaitable[T]) -> T:
     progress, console = Progress(deadline=math.inf), Console(stderr=True)
     token = current_progress.set(progress)
     task = asyncio.ensure_future(work)

@@ -5,6 +5,11 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+lazy import codecs
+lazy import msvcrt
+lazy import select
+lazy import termios
+lazy import tty
 
 from waveapps_mcp.core.errors import InvalidInput
 
@@ -72,7 +77,6 @@ def _edit(typed: list[str], burst: str) -> bool:
 def _unechoed_keys() -> Iterator[Callable[[float | None], str]]:
     """Gives a function that returns the keys pressed so far, waiting up to so many seconds for the first."""
     if sys.platform == "win32":
-        import msvcrt
 
         def keys(wait: float | None) -> str:
             if wait and not msvcrt.kbhit():
@@ -81,11 +85,6 @@ def _unechoed_keys() -> Iterator[Callable[[float | None], str]]:
 
         yield keys
     else:
-        import codecs
-        import select
-        import termios
-        import tty
-
         terminal, decoder = sys.stdin.fileno(), codecs.getincrementaldecoder(sys.stdin.encoding)("replace")
 
         def keys(wait: float | None) -> str:

@@ -1,7 +1,10 @@
 """`reconcile`: a bank file against an account, for a person at a terminal."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
+lazy import asyncio
+lazy from dataclasses import replace
+lazy from pathlib import Path
 
 import typer
 
@@ -10,10 +13,15 @@ from waveapps_mcp.cli.changes import APPROVER
 from waveapps_mcp.cli.setup import load_settings
 from waveapps_mcp.core.settings import Access
 from waveapps_mcp.core.text import camel_case, counted
-
-if TYPE_CHECKING:
-    from waveapps_mcp.changes.engine import Engine
-    from waveapps_mcp.changes.model import Change
+lazy from waveapps_mcp.changes.engine import Engine
+lazy from waveapps_mcp.changes.model import Change, Status
+lazy from waveapps_mcp.changes.plan import Order
+lazy from waveapps_mcp.changes.wording import described
+lazy from waveapps_mcp.cli.progress import with_progress
+lazy from waveapps_mcp.cli.reconciliation_table import print_reconciliation
+lazy from waveapps_mcp.tools import reconciling
+lazy from waveapps_mcp.tools.parsing import parse_arguments
+lazy from waveapps_mcp.tools.runtime import Runtime
 
 TOOL = "wave_reconcile_statement"
 _ARGUMENTS = {"file": "path", "account": "account_id", "business": "business_id"}  # Where the tool's name differs.
@@ -49,8 +57,6 @@ def reconcile(
 
     Example: waveapps-mcp reconcile march.csv --account Chequing
     """
-    import asyncio
-
     given = {camel_case(_ARGUMENTS.get(name, name)): value for name, value in context.params.items()}
     del given["showMatched"]
     asyncio.run(_reconcile(given | {"path": str(file.resolve())}, show_matched))
@@ -61,17 +67,6 @@ def _flag(option: str) -> str:
 
 
 async def _reconcile(given: dict[str, Any], show_matched: bool) -> None:
-    from dataclasses import replace
-    from pathlib import Path
-
-    from waveapps_mcp.changes.model import Status
-    from waveapps_mcp.changes.plan import Order
-    from waveapps_mcp.cli.progress import with_progress
-    from waveapps_mcp.cli.reconciliation_table import print_reconciliation
-    from waveapps_mcp.tools import reconciling
-    from waveapps_mcp.tools.parsing import parse_arguments
-    from waveapps_mcp.tools.runtime import Runtime
-
     settings = load_settings()
     given["dryRun"] |= settings.access is Access.READ
     args = parse_arguments(reconciling.ReconcileStatement, given)
@@ -97,10 +92,7 @@ def _is_approved(lines: int) -> bool:
     return sys.stdin.isatty() and typer.prompt(question, default="no", show_default=False).strip().lower() == "yes"
 
 
-def _tell(engine: "Engine", change: "Change") -> None:
-    from waveapps_mcp.changes.model import Status
-    from waveapps_mcp.changes.wording import described
-
+def _tell(engine: Engine, change: Change) -> None:
     steps = engine.journal.steps(change.id)
     if change.status is Status.APPLIED:
         typer.echo(f"Added {counted(sum(step.row > 0 for step in steps), 'line')} as change {change.id}.")

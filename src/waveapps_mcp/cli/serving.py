@@ -8,6 +8,9 @@ import typer
 
 from waveapps_mcp.cli.setup import load_settings, settings_for
 from waveapps_mcp.core.errors import ConfigurationError
+lazy from waveapps_mcp.server.http import HttpSettings, serve_http
+lazy from waveapps_mcp.server.stdio import serve_stdio
+lazy from waveapps_mcp.server.token import configured_token, stored_token
 
 
 def serve(
@@ -20,13 +23,9 @@ def serve(
     # Importing the SDK makes a great many objects and no garbage; not searching them saves a tenth of the start-up.
     gc.disable()
     if http or transport == "http":
-        from waveapps_mcp.server.http import HttpSettings, serve_http
-
         # Not from the demo's settings, whose folder is temporary: `token` must find the same token.
         run = partial(serve_http, http=HttpSettings.read(own_settings))
     else:
-        from waveapps_mcp.server.stdio import serve_stdio
-
         run = partial(serve_stdio)
 
     with settings_for(demo=demo) as settings:
@@ -39,8 +38,6 @@ def token(
     new: Annotated[bool, typer.Option("--new", help="Replace it. Restart the server and the gateway after.")] = False,
 ) -> None:
     """Print the bearer token that HTTP clients must send, generating it the first time."""
-    from waveapps_mcp.server.token import configured_token, stored_token
-
     settings = load_settings()
     configured = configured_token(settings)
     if configured and new:

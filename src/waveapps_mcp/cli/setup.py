@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+lazy from tempfile import TemporaryDirectory
 
 from waveapps_mcp.core.logs import configure_logging
 from waveapps_mcp.core.settings import Settings
+lazy from waveapps_mcp.sandbox import Sandbox
 
 
 def load_settings() -> Settings:
@@ -20,10 +22,6 @@ def settings_for(*, demo: bool) -> Iterator[Settings]:
     if not demo:
         yield settings
         return
-    from tempfile import TemporaryDirectory
-
-    from waveapps_mcp.sandbox import Sandbox
-
     sandbox = Sandbox.seeded()
     with sandbox.serve(), TemporaryDirectory(prefix="waveapps-mcp-demo-") as folder:
         yield Settings.from_environ({**settings.environ, **sandbox.env, "WAVE_MCP_CONFIG_DIR": folder})

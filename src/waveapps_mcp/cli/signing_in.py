@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -14,11 +14,15 @@ from waveapps_mcp.core.errors import ConnectorError, InvalidInput, SignedOut
 from waveapps_mcp.core.text import visible
 from waveapps_mcp.session.errors import BadBrowserPath, NoPassword, PersonNeeded
 from waveapps_mcp.session.hints import command
-
-if TYPE_CHECKING:
-    from waveapps_mcp.session.checking import CheckedSession
-    from waveapps_mcp.session.pasted import Pasted
-    from waveapps_mcp.session.vault import Vault
+lazy from waveapps_mcp.session.browsers import find_browser
+lazy from waveapps_mcp.session.checking import CheckedSession, check_session
+lazy from waveapps_mcp.session.pasted import MAX_PASTE_LENGTH, Pasted, business_id_in, parse_csrf_token, parse_paste
+lazy from waveapps_mcp.session.secrets import StoreUnavailable
+lazy from waveapps_mcp.session.sign_in import sign_in_by_password, sign_in_by_person, sign_in_lock
+lazy from waveapps_mcp.session.source import environment_session
+lazy from waveapps_mcp.session.totp import totp_secret
+lazy from waveapps_mcp.session.vault import PASSWORD, TOTP_SECRET, Login, Vault
+lazy from waveapps_mcp.wave.credentials import Session
 
 OTHER_FAILURE = 4
 
@@ -32,9 +36,6 @@ and so can any program that runs as you on it."""
 
 def login() -> None:
     """Sign in to Wave yourself, in a browser window."""
-    from waveapps_mcp.session.browsers import find_browser
-    from waveapps_mcp.session.sign_in import sign_in_by_person
-
     with _exit_codes({BadBrowserPath: 2, PersonNeeded: 3}):
         vault = _vault()
         asyncio.run(find_browser(vault.settings))
@@ -45,10 +46,6 @@ def refresh(
     headed: Annotated[bool, typer.Option("--headed", help="Show the browser window from the start.")] = False,
 ) -> None:
     """Sign in with the saved password. The server does the same when its session expires."""
-    from waveapps_mcp.session.secrets import StoreUnavailable
-    from waveapps_mcp.session.sign_in import sign_in_by_password
-    from waveapps_mcp.session.vault import PASSWORD
-
     with _exit_codes({NoPassword: 1, PersonNeeded: 3}):
         vault = _vault()
         with _exit_codes({StoreUnavailable: 1}):
@@ -66,10 +63,6 @@ def paste() -> None:
     Give its cookie, or a request copied as cURL, fetch or PowerShell.
     It asks with the input hidden, or reads a pipe: pbpaste | waveapps-mcp paste
     """
-    from waveapps_mcp.session.checking import check_session
-    from waveapps_mcp.session.pasted import business_id_in
-    from waveapps_mcp.wave.credentials import Session
-
     with _exit_codes({InvalidInput: 1}):
         vault = _vault()
         previous = vault.previous_session()
@@ -95,8 +88,6 @@ def save_password(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Skip the question about the risk.")] = False,
 ) -> None:
     """Save your email, password and TOTP secret. An expired session is then renewed without you."""
-    from waveapps_mcp.session.vault import Login
-
     with _exit_codes({InvalidInput: 1}):
         vault = _vault()
         _note(_PASSWORD_WARNING)
@@ -121,9 +112,6 @@ def save_password(
 
 def whoami() -> None:
     """Show what is stored, with the tokens masked. It doesn't contact Wave."""
-    from waveapps_mcp.session.source import environment_session
-    from waveapps_mcp.session.vault import PASSWORD, TOTP_SECRET
-
     with _exit_codes({ConnectorError: 1}):
         vault = _vault()
         settings = vault.settings
@@ -150,7 +138,6 @@ def whoami() -> None:
 
 def logout() -> None:
     """Remove what is stored for signing in. That is the session, email, password, TOTP secret and browser profile."""
-    from waveapps_mcp.session.sign_in import sign_in_lock
 
     async def clear() -> bool:
         async with sign_in_lock(vault, _note, wait=5):
@@ -167,16 +154,12 @@ def logout() -> None:
             print("WAVE_AUTH_TOKEN and the secret files are yours to remove. While set, they still give access.")
 
 
-def _vault() -> "Vault":
-    from waveapps_mcp.session.vault import Vault
-
+def _vault() -> Vault:
     return Vault(load_settings())
 
 
-def _sign_in(vault: "Vault", get_session: Callable[[], Coroutine[Any, Any, "CheckedSession"]]) -> None:
-    from waveapps_mcp.session.sign_in import sign_in_lock
-
-    async def locked() -> "CheckedSession":
+def _sign_in(vault: Vault, get_session: Callable[[], Coroutine[Any, Any, CheckedSession]]) -> None:
+    async def locked() -> CheckedSession:
         async with sign_in_lock(vault, _note):
             checked = await get_session()
             vault.save_session(checked.session)
@@ -186,9 +169,7 @@ def _sign_in(vault: "Vault", get_session: Callable[[], Coroutine[Any, Any, "Chec
     _describe_stored(vault, asyncio.run(locked()))
 
 
-def _read_paste(*, may_skip_token: bool) -> "Pasted":
-    from waveapps_mcp.session.pasted import MAX_PASTE_LENGTH, Pasted, parse_csrf_token, parse_paste
-
+def _read_paste(*, may_skip_token: bool) -> Pasted:
     if not sys.stdin.isatty():
         return parse_paste(read_piped(MAX_PASTE_LENGTH + 1))
     _note(_PASTE_HELP)
@@ -200,10 +181,7 @@ def _read_paste(*, may_skip_token: bool) -> "Pasted":
     return Pasted(pasted.token, csrf_token, pasted.business or ask("Default business id or address (optional): "))
 
 
-def _read_totp_secret(vault: "Vault") -> str | None:
-    from waveapps_mcp.session.totp import totp_secret
-    from waveapps_mcp.session.vault import TOTP_SECRET
-
+def _read_totp_secret(vault: Vault) -> str | None:
     stored = vault.secret(TOTP_SECRET)
     if not agrees("Is two-factor sign-in on, with an authenticator app?", default=bool(stored)):
         return None
@@ -214,7 +192,7 @@ def _read_totp_secret(vault: "Vault") -> str | None:
         return totp_secret(given)
 
 
-def _describe_stored(vault: "Vault", checked: "CheckedSession") -> None:
+def _describe_stored(vault: Vault, checked: CheckedSession) -> None:
     session, paste_again = checked.session, command(vault.settings, "paste")
     print(f"Wave accepts the session ({len(session.token)} characters). It is stored in {vault.store.description}.")
     for business_id, name in checked.businesses.items():
@@ -227,7 +205,7 @@ def _describe_stored(vault: "Vault", checked: "CheckedSession") -> None:
         )
 
 
-def _secret_state(vault: "Vault", name: str) -> str:
+def _secret_state(vault: Vault, name: str) -> str:
     try:
         return f"in {vault.secret_file(name) or vault.store.description}" if vault.secret(name) else "none"
     except ConnectorError as error:

@@ -19,6 +19,7 @@ from waveapps_mcp.statements.model import (
     ReadOptions,
     Statement,
 )
+lazy from waveapps_mcp.statements.reader import load, read_statement
 
 File = Annotated[Path, typer.Argument(help="A CSV, TSV, XLSX, OFX, QFX, QBO or text PDF file.")]
 Order = Annotated[DateOrder | None, typer.Option(help="How to read 02/03/2026.")]
@@ -62,8 +63,6 @@ def statement(
 
     Example: waveapps-mcp statement march.csv --kind card
     """
-    from waveapps_mcp.statements.reader import load, read_statement
-
     options = ReadOptions(**{each.name: context.params[each.name] for each in fields(ReadOptions)})
     read = read_statement(load(file), kind, options, spell=flag)
     typer.echo(json.dumps(_as_json(read)) if as_json else visible(_as_table(read)).encode(errors="replace"))

@@ -73,24 +73,24 @@ class Period:
             return None
         return (self.end.year - self.start.year) * 12 + self.end.month - self.start.month + 1
 
-    def covers(self, other: "Period") -> bool:
+    def covers(self, other: Period) -> bool:
         return self.start <= other.start and other.end <= self.end
 
-    def overlap(self, other: "Period") -> "Period | None":
+    def overlap(self, other: Period) -> Period | None:
         start, end = max(self.start, other.start), min(self.end, other.end)
         return Period(start, end) if start <= end else None
 
-    def widened(self, days: int) -> "Period":
+    def widened(self, days: int) -> Period:
         return Period(self.start - timedelta(days), self.end + timedelta(days))
 
-    def previous(self) -> "Period":
+    def previous(self) -> Period:
         """The period of the same length that ends the day before this one starts."""
         if months := self.whole_months:
             return Period.months_from(add_months(self.start, -months), months)
         end = self.start - timedelta(days=1)
         return Period(end - (self.end - self.start), end)
 
-    def year_earlier(self) -> "Period":
+    def year_earlier(self) -> Period:
         start = add_months(self.start, -12)
         if months := self.whole_months:
             return Period.months_from(start, months)

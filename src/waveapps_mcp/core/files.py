@@ -33,7 +33,7 @@ class Files:
             places = dict.fromkeys((folder / wanted).resolve() for folder in folders)
             allowed = [place for place in places if any(place.is_relative_to(folder) for folder in folders)]
             found = [place for place in allowed if place.is_file()]
-        except (OSError, ValueError, RuntimeError):
+        except OSError, ValueError, RuntimeError:
             raise InvalidInput(f"{given[:200]!r} is not a usable path. Give the file's full path.") from None
         if not allowed:
             raise NotAllowed(

@@ -6,13 +6,13 @@ from decimal import ROUND_HALF_UP, Decimal
 from functools import cache
 from typing import Self
 
+lazy from iso4217 import Currency  # Parses its table on import.
+
 from waveapps_mcp.core.errors import InvalidInput
 
 
 @cache
 def decimal_places(currency: str) -> int:
-    from iso4217 import Currency  # Parses its table on import.
-
     try:
         exponent: int | None = Currency(currency).exponent
     except ValueError:  # Wave keeps some retired codes; those all had two places.
@@ -44,7 +44,7 @@ class Money:
             raise InvalidInput(f"{currency} amounts have {places} decimal places, but {amount} has more. Round it.")
         return money
 
-    def rounded(self) -> "Money":
+    def rounded(self) -> Money:
         unit = Decimal(1).scaleb(-decimal_places(self.currency))
         return Money(self.amount.quantize(unit, ROUND_HALF_UP), self.currency)
 
@@ -60,28 +60,28 @@ class Money:
     def __bool__(self) -> bool:
         return bool(self.amount)
 
-    def __neg__(self) -> "Money":
+    def __neg__(self) -> Money:
         return Money(-self.amount, self.currency)
 
-    def __abs__(self) -> "Money":
+    def __abs__(self) -> Money:
         return Money(abs(self.amount), self.currency)
 
-    def __add__(self, other: "Money") -> "Money":
+    def __add__(self, other: Money) -> Money:
         return Money(self.amount + self._amount_of(other), self.currency)
 
-    def __sub__(self, other: "Money") -> "Money":
+    def __sub__(self, other: Money) -> Money:
         return Money(self.amount - self._amount_of(other), self.currency)
 
-    def __mul__(self, factor: Decimal | int) -> "Money":
+    def __mul__(self, factor: Decimal | int) -> Money:
         return Money(self.amount * factor, self.currency)
 
-    def __lt__(self, other: "Money") -> bool:
+    def __lt__(self, other: Money) -> bool:
         return self.amount < self._amount_of(other)
 
-    def __le__(self, other: "Money") -> bool:
+    def __le__(self, other: Money) -> bool:
         return self.amount <= self._amount_of(other)
 
-    def _amount_of(self, other: "Money") -> Decimal:
+    def _amount_of(self, other: Money) -> Decimal:
         if other.currency != self.currency:
             raise InvalidInput(f"{self} and {other} are in different currencies. Work in one currency at a time.")
         return other.amount

@@ -7,7 +7,7 @@ an id) is declared with `derived()`, so that a planned record equals the stored 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import MISSING, dataclass, field, fields
 from difflib import get_close_matches
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol
 
 from waveapps_mcp.core.errors import Ambiguous, NotFound
 from waveapps_mcp.core.text import folded
@@ -20,9 +20,6 @@ class Record(Protocol):
 
     @property
     def id(self) -> str: ...
-
-
-R = TypeVar("R", bound=Record)
 
 
 def derived(default: Any = MISSING, *, shown: bool = True) -> Any:
@@ -49,7 +46,7 @@ def differing_fields(one: Record, other: Record, also: Iterable[str] = ()) -> li
     return [name for name in (*names, *also) if getattr(one, name) != getattr(other, name)]
 
 
-def pick(
+def pick[R: Record](
     noun: str,
     wanted: str,
     records: Sequence[R],

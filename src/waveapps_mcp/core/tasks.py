@@ -2,12 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Iterable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
-async def together(awaitables: Iterable[Awaitable[T]]) -> list[T]:
+async def together[T](awaitables: Iterable[Awaitable[T]]) -> list[T]:
     """Like `asyncio.gather`, but the first failure cancels the rest, so that no request is sent for nothing."""
     tasks = [asyncio.ensure_future(each) for each in awaitables]
     try:

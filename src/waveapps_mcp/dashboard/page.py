@@ -34,7 +34,7 @@ def rendered(figures: Figures) -> str:
     invoices = by_age(outlook.invoices, outlook.today)
     owed = {age: total((item.amount for item in items), currency) for age, items in invoices.items()}
     return _templates.get_template("dashboard.html").render(
-        styles=Markup("".join(sheet.read_text(encoding="utf-8") for sheet in _STYLESHEETS)),
+        styles=Markup("".join(sheet.read_text() for sheet in _STYLESHEETS)),
         figures=figures,
         outlook=outlook,
         currency=currency,

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from typing import Generic, TypeVar
 
 from waveapps_mcp.books.accounts import ACCOUNTS, Account
 from waveapps_mcp.books.bills import Bill, BillFilter, bills_page, vendors_if_listed, with_vendor_names
@@ -23,8 +22,7 @@ from waveapps_mcp.jobs.bill_postings import Fit, bill_posting, bills_behind, may
 from waveapps_mcp.jobs.postings import Chart, Posting, by_record, cited_in
 from waveapps_mcp.wave.paging import Dated, all_pages, walk
 
-D = TypeVar("D", bound=Dated)
-Pages = Callable[[Period], AsyncIterator[tuple[list[D], date | None]]]
+type Pages[D: Dated] = Callable[[Period], AsyncIterator[tuple[list[D], date | None]]]
 Figures = Mapping[Account, Mapping[Period, Money]]
 
 DAY = timedelta(days=1)
@@ -45,7 +43,7 @@ class Reach:
 
 
 @dataclass(frozen=True)
-class Read(Generic[D]):
+class Read[D: Dated]:
     rows: list[D]
     spans: list[Period]  # In which no row is missing.
 
@@ -119,7 +117,7 @@ def transaction_pages(books: Books, narrowed: Mapping[str, object]) -> Pages[Tra
     return pages
 
 
-async def read_within(reach: Reach, pages: Pages[D]) -> Read[D]:
+async def read_within[D: Dated](reach: Reach, pages: Pages[D]) -> Read[D]:
     """`pages` gives a span's rows newest first, each page with the oldest day reached, or None if it is the last."""
     rows: dict[str, D] = {}
     spans: list[Period] = []

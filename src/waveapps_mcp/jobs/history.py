@@ -3,15 +3,12 @@
 from collections.abc import Awaitable, Callable
 from datetime import date
 from functools import partial
-from typing import TypeVar
 
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.report_figures import AccountBalances, ProfitAndLoss, profit_and_loss
 from waveapps_mcp.core.dates import Period, add_months
 from waveapps_mcp.core.progress import report, seconds_left
 from waveapps_mcp.core.tasks import together
-
-R = TypeVar("R", ProfitAndLoss, AccountBalances)
 
 MONTHS_AT_ONCE = 6
 SECONDS_KEPT_BACK = 20  # With less left of the call, a shorter history is better than no answer.
@@ -22,7 +19,9 @@ def months_before(day: date, count: int) -> list[Period]:
     return [Period.months_from(add_months(day, -back)) for back in range(count, 0, -1)]
 
 
-async def monthly(read: Callable[[Period], Awaitable[R]], months: list[Period]) -> list[R]:
+async def monthly[R: (ProfitAndLoss, AccountBalances)](
+    read: Callable[[Period], Awaitable[R]], months: list[Period]
+) -> list[R]:
     """Oldest first, and unbroken up to the last month. Those before the books begin are left out, and mostly unread."""
     found: list[R] = []
     while months and not (found and seconds_left() < SECONDS_KEPT_BACK):

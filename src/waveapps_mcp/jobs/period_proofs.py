@@ -32,7 +32,7 @@ class Proof:
     date: date
     in_books: Money
     stated: Money | None = None
-    overruled: "Proof | None" = None  # The disagreement that attesting set aside.
+    overruled: Proof | None = None  # The disagreement that attesting set aside.
 
     @property
     def is_settled(self) -> bool:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
-from typing import TypeVar
 
 from waveapps_mcp.books.accounts import ACCOUNTS
 from waveapps_mcp.books.closed_periods import Closing, closings
@@ -43,8 +42,6 @@ from waveapps_mcp.jobs.period_status import status_of
 # Together these keep a result within its size.
 UNCATEGORIZED_SHOWN = 50
 OTHERS_SHOWN = 10
-
-T = TypeVar("T")
 
 
 async def review_period(books: Books, period: Period, given: Sequence[StatementBalance]) -> Json:
@@ -88,7 +85,7 @@ async def review_period(books: Books, period: Period, given: Sequence[StatementB
     }
 
 
-def _section(
+def _section[T](
     found: Sequence[T], amount: Callable[[T], Money], view: Callable[[T], Json], advice: Json, most: int = OTHERS_SHOWN
 ) -> Json:
     """The count and totals are of everything found, and the rows are the first of them."""

@@ -8,7 +8,7 @@ import datetime as dt
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any
 
 from . import chart, ledger
 from .clock import Day, as_date, midday
@@ -28,6 +28,7 @@ from .records import (
     Named,
     Payment,
     Product,
+    Record,
     RecurringInvoice,
     Shipping,
     Tag,
@@ -38,9 +39,8 @@ from .records import (
     Vendor,
 )
 from .snapshot import snapshot
-from .store import FEED_LOCKS, LINE_LOCKS, PAYMENT_LOCKS, R, Store
+from .store import FEED_LOCKS, LINE_LOCKS, PAYMENT_LOCKS, Store
 
-N = TypeVar("N", bound=Named)
 Amount = str | int | Decimal
 Taxes = str | Tax | Sequence[str | Tax] | None
 Spec = Mapping[str, Any]
@@ -111,7 +111,7 @@ class Business(Store):
 
     # Editing
 
-    def edit(self, record: R, **changes: Any) -> R:
+    def edit[R: Record](self, record: R, **changes: Any) -> R:
         """Changes a record as its owner would in Wave. With no keywords, saves what was assigned to it directly.
 
         A transaction with one line also takes `amount` (unsigned), `category` and `account`.
@@ -353,7 +353,7 @@ class Business(Store):
 
     # The builders' shared parts
 
-    def _named(self, kind: type[N], name: str | N, create: Callable[[str], N] | None = None) -> N:
+    def _named[N: Named](self, kind: type[N], name: str | N, create: Callable[[str], N] | None = None) -> N:
         if not isinstance(name, str):
             return name
         known = self.all(kind)

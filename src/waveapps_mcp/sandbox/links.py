@@ -7,6 +7,7 @@ import secrets
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
+lazy from reportlab.pdfgen.canvas import Canvas
 
 from .money import rounded
 from .records import SalesDocument, Statement
@@ -39,8 +40,6 @@ async def _pdf(request: Request) -> Response:
 
 
 def _draw(document: SalesDocument) -> bytes:
-    from reportlab.pdfgen.canvas import Canvas
-
     output = io.BytesIO()
     canvas = Canvas(output)
     text = canvas.beginText(72, 760)

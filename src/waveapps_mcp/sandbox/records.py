@@ -245,7 +245,7 @@ class Transaction(Record):
     receipt: Upload | None = None
     rate: Decimal = ONE  # From the anchor's currency into the business's.
     locked: frozenset[str] = frozenset()  # The `detailActions` that are false.
-    other_half: "Transaction | None" = field(default=None, repr=False)
+    other_half: Transaction | None = field(default=None, repr=False)
 
     @property
     def all_lines(self) -> list[Line]:
@@ -300,7 +300,7 @@ class Document(Record):
     rate: Decimal = ONE
     items: list[Item]
     discount: Discount | None = None
-    payments: list["Payment"] = field(default_factory=list, repr=False)
+    payments: list[Payment] = field(default_factory=list, repr=False)
     subtotal: Decimal = ZERO
     discount_total: Decimal = ZERO
     tax_total: Decimal = ZERO
@@ -356,7 +356,7 @@ class Invoice(SalesDocument):
     title: str = "Invoice"
     draft: bool = False
     tags: list[Tag] = field(default_factory=list)
-    estimate: "Estimate | None" = None
+    estimate: Estimate | None = None
 
     def status_on(self, today: dt.date) -> str:
         if self.draft:

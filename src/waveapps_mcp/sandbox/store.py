@@ -7,7 +7,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from .clock import Clock
 from .errors import NotFound, Refused
@@ -33,9 +33,6 @@ from .records import (
     Upload,
     encode_id,
 )
-
-R = TypeVar("R", bound=Record)
-T = TypeVar("T")
 
 # Wave is known to lock payments, payroll and bank-feed rows. Which edits it locks for each is inferred.
 LINE_LOCKS = frozenset({"amount", "category", "direction", "lineItemAmount", "lineItems", "salesTax", "split"})
@@ -89,11 +86,11 @@ class Store:
     def today(self) -> dt.date:
         return self.clock.today(self.timezone)
 
-    def all(self, kind: type[R], *, even_deleted: bool = False) -> list[R]:
+    def all[R: Record](self, kind: type[R], *, even_deleted: bool = False) -> list[R]:
         """The records of a kind, oldest first."""
         return [cast(R, record) for record in self._records[kind].values() if even_deleted or not record.deleted]
 
-    def get(self, kind: type[R], record_id: object, *, even_deleted: bool = False) -> R | None:
+    def get[R: Record](self, kind: type[R], record_id: object, *, even_deleted: bool = False) -> R | None:
         """A record by its REST id or its GraphQL id."""
         text, records = str(record_id), self._records[kind]
         if text.isdecimal():
@@ -106,11 +103,11 @@ class Store:
             record = record if record and record.gid == text else None
         return cast(R, record) if record and (even_deleted or not record.deleted) else None
 
-    def by_gid(self, kind: type[R], gid: str, *, even_deleted: bool = False) -> R | None:
+    def by_gid[R: Record](self, kind: type[R], gid: str, *, even_deleted: bool = False) -> R | None:
         """As `get`, but a REST id finds nothing."""
         return None if gid.isdecimal() else self.get(kind, gid, even_deleted=even_deleted)
 
-    def require(self, kind: type[R], record_id: object, *, even_deleted: bool = False) -> R:
+    def require[R: Record](self, kind: type[R], record_id: object, *, even_deleted: bool = False) -> R:
         if record := self.get(kind, record_id, even_deleted=even_deleted):
             return record
         raise NotFound(f"{kind.WORD} could not be found.")
@@ -125,7 +122,7 @@ class Store:
         """The account that Wave itself books to for this subtype: the first one."""
         return self._system[subtype]
 
-    def remember(self, key: Hashable, work: Callable[[], T]) -> T:
+    def remember[T](self, key: Hashable, work: Callable[[], T]) -> T:
         """Keeps the result of a walk over many invoices until the next write.
 
         Small books are walked afresh, so that a test's plain assignment to a record shows at once.
@@ -146,7 +143,7 @@ class Store:
 
         return self.remember("unpaid invoices", group).get(customer, [])
 
-    def save(self, record: R) -> R:
+    def save[R: Record](self, record: R) -> R:
         """Stores a new or changed record, raises its sequence and works out all that depends on it."""
         record.modified = self.clock.now()
         record.sequence += 1
@@ -237,7 +234,7 @@ def decode_id(gid: str) -> str:
         return ""
 
 
-def usable(store: Store, kind: type[R], record_id: object, *path: str) -> R:
+def usable[R: Record](store: Store, kind: type[R], record_id: object, *path: str) -> R:
     """The record that an input refers to, which must be neither deleted nor archived."""
     record = store.get(kind, record_id)
     if record is None or getattr(record, "archived", False):

@@ -13,7 +13,7 @@ from .clock import Clock
 from .errors import NotFound
 from .records import Record, SalesDocument
 from .sessions import Sessions
-from .store import R, decode_id
+from .store import decode_id
 
 
 @dataclass
@@ -55,7 +55,7 @@ class World:
     outbox: list[Email] = field(default_factory=list)
     pdf_links: dict[str, SalesDocument] = field(default_factory=dict)
     downloads: deque[Download] = field(default_factory=lambda: deque(maxlen=1000))
-    serials: "itertools.count[int]" = field(default_factory=lambda: itertools.count(3001))
+    serials: itertools.count[int] = field(default_factory=lambda: itertools.count(3001))
     # How often a new upload is reported as not ready, and then as not found when it is attached.
     upload_polls: int = 0
     upload_not_founds: int = 0
@@ -71,7 +71,7 @@ class World:
         match = re.search(r"Business:([0-9a-f-]{36})", decode_id(gid))
         return self.business_by_id(match[1] if match else "")
 
-    def find(self, kind: type[R], gid: str) -> tuple[Business, R]:
+    def find[R: Record](self, kind: type[R], gid: str) -> tuple[Business, R]:
         business = self.business_of(gid)
         return business, business.require(kind, gid)
 

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 from mcp import types
@@ -17,9 +17,7 @@ from waveapps_mcp.server.instructions import INSTRUCTIONS
 from waveapps_mcp.server.resources import SavedFiles
 from waveapps_mcp.tools.caller import Caller
 from waveapps_mcp.tools.catalogue import Catalogue
-
-if TYPE_CHECKING:
-    from waveapps_mcp.server.calls import Calls
+lazy from waveapps_mcp.server.calls import Calls
 
 Context = ServerRequestContext[Any, Any]
 
@@ -52,9 +50,7 @@ class WaveServer:
         )
 
     @cached_property
-    def calls(self) -> "Calls":
-        from waveapps_mcp.server.calls import Calls
-
+    def calls(self) -> Calls:
         return Calls(self.settings, self._catalogue, self._files)
 
     @asynccontextmanager

@@ -4,7 +4,6 @@ import asyncio
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING
 
 from mcp import types
 
@@ -18,9 +17,7 @@ from waveapps_mcp.tools.caller import Caller
 from waveapps_mcp.tools.catalogue import Catalogue
 from waveapps_mcp.tools.dispatch import Answer, Dispatcher
 from waveapps_mcp.tools.runtime import Runtime
-
-if TYPE_CHECKING:
-    from waveapps_mcp.review.local import LocalReview
+lazy from waveapps_mcp.review.local import LocalReview
 
 PROGRESS_SECONDS = 1.0
 FIRST_LINKING_VERSION = "2025-06-18"  # Older clients reject a result with a resource link, but can list resources.
@@ -64,8 +61,6 @@ class Calls:
         """Opens the review page where there is a display. Its address is a secret, so it stays out of the answer."""
         if not has_display(self.runtime.settings.environ):
             return staged
-        from waveapps_mcp.review.local import LocalReview
-
         self._review = self._review or LocalReview(self.runtime)
         await self._review.show()
         advice = "Nothing is written until the person approves it. The review page is open in their browser: tell them."

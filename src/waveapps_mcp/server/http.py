@@ -32,6 +32,7 @@ from waveapps_mcp.server.relayed import AGENT_HEADER, DEFAULT_PORT, MCP_PATH, OW
 from waveapps_mcp.server.token import configured_token, stored_token
 from waveapps_mcp.session.hints import command
 from waveapps_mcp.tools.caller import Caller
+lazy from waveapps_mcp.review.app import review_app
 
 IDLE_SECONDS = 30 * 60.0
 _AGENT = "waveapps_mcp.agent"
@@ -99,8 +100,6 @@ class HttpApp:
         raise Refusal(404, f"Nothing is here. MCP is served at {MCP_PATH}.")
 
     async def _review(self, approver: str, scope: Scope, receive: Receive, send: Send) -> None:
-        from waveapps_mcp.review.app import review_app
-
         if approver not in self._review_pages:
             self._review_pages[approver] = review_app(lambda: self._server.calls.runtime, approver)
         await self._review_pages[approver]({**scope, "root_path": REVIEW_PATH}, receive, send)
@@ -120,7 +119,7 @@ def _note_agent(request: Request) -> None:
     header = request.headers.get(AGENT_HEADER)
     try:
         agent = None if header is None else Agent.from_header(header)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Refusal(400, f"{AGENT_HEADER} can't be read. Run the same version of gateway and server.") from None
     request.scope[_AGENT] = agent
     # The SDK lets only the user who opened a session use it. To anyone else it doesn't exist.

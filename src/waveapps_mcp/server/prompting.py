@@ -56,7 +56,7 @@ class Prompter:
         try:
             async with asyncio.timeout(min(PROMPT_SECONDS, seconds_left() - 3)):
                 return _approval(await context.session.elicit_form(message, schema, context.request_id))
-        except (TimeoutError, MCPError):
+        except TimeoutError, MCPError:
             return None
 
     def answered(self, params: types.CallToolRequestParams, caller: Caller) -> tuple[Answer, set[int] | None] | None:

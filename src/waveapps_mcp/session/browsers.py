@@ -5,6 +5,8 @@ import shutil
 import sys
 from pathlib import Path
 
+lazy from playwright.async_api import async_playwright
+
 from waveapps_mcp.core.errors import ConfigurationError
 from waveapps_mcp.core.settings import Settings
 from waveapps_mcp.session.errors import BadBrowserPath
@@ -61,7 +63,5 @@ def _installed_browser(settings: Settings) -> str | None:
 
 async def _playwright_browser() -> str:
     silence_playwright()
-    from playwright.async_api import async_playwright
-
     async with async_playwright() as playwright:
         return playwright.chromium.executable_path

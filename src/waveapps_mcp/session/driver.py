@@ -129,7 +129,7 @@ async def _look(page: Page, site: Site) -> Look:
             cookies = await _cookies(page.context, site)
             fields = [pages.EMAIL_FIELD, pages.PASSWORD_FIELD, pages.FIRST_CODE_BOX]
             seen = await page.evaluate(pages.LOOK_SCRIPT, fields)
-    except (Error, TimeoutError):  # The page went away under the script.
+    except Error, TimeoutError:  # The page went away under the script.
         return Look("")
     return Look(**seen, has_session_cookie=is_usable(cookies.get(SESSION_COOKIE)))
 

@@ -13,16 +13,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 import anyio.to_thread
+lazy import keyring
 
 from waveapps_mcp.core.errors import ConfigurationError
 from waveapps_mcp.core.files import private_dir
 from waveapps_mcp.core.progress import seconds_left
 from waveapps_mcp.core.settings import Settings
-
-T = TypeVar("T")
 
 UNLOCK_SECONDS = 120.0
 # Windows holds 1,280 UTF-16 units in an entry, and one character can take two.
@@ -66,7 +64,7 @@ def open_store(settings: Settings) -> SecretStore:
     return KeyringStore("waveapps-mcp-sandbox" if settings.sandbox_url else "waveapps-mcp")
 
 
-def file_store(settings: Settings) -> "FileStore":
+def file_store(settings: Settings) -> FileStore:
     return FileStore(state_dir(settings) / "secrets")
 
 
@@ -74,7 +72,7 @@ def state_dir(settings: Settings) -> Path:
     return settings.config_dir / ("sign-in-sandbox" if settings.sandbox_url else "sign-in")
 
 
-async def off_loop(work: Callable[[], T]) -> T:
+async def off_loop[T](work: Callable[[], T]) -> T:
     """Runs in a thread that is left behind if it hangs, so that an unanswered unlock prompt holds up nothing."""
     try:
         async with asyncio.timeout(max(1, min(UNLOCK_SECONDS, seconds_left() - 2))):
@@ -195,14 +193,10 @@ class KeyringStore(SecretStore):
                 self._remove(part)
 
     def _read(self, name: str) -> str | None:
-        import keyring
-
         with _keyring_errors():
             return keyring.get_password(self._service, name)
 
     def _write(self, name: str, value: str) -> None:
-        import keyring
-
         with _keyring_errors():
             keyring.set_password(self._service, name, value)
         if self._read(name) != value:
@@ -211,8 +205,6 @@ class KeyringStore(SecretStore):
             )
 
     def _remove(self, name: str) -> None:
-        import keyring
-
         if self._read(name) is None:
             return
         with _keyring_errors():

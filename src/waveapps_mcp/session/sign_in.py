@@ -4,7 +4,8 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+
+lazy from filelock import FileLock, Timeout
 
 from waveapps_mcp.core.desktop import has_display
 from waveapps_mcp.core.errors import ConfigurationError, SignedOut
@@ -15,9 +16,7 @@ from waveapps_mcp.session.hints import command
 from waveapps_mcp.session.secrets import make_private, off_loop
 from waveapps_mcp.session.vault import Login, Vault
 from waveapps_mcp.wave.credentials import Session
-
-if TYPE_CHECKING:
-    from waveapps_mcp.session.driver import Browser
+lazy from waveapps_mcp.session.driver import Browser
 
 LOCK_WAIT_SECONDS = 180.0
 
@@ -32,8 +31,6 @@ class SignInBusy(SignedOut):
 @asynccontextmanager
 async def sign_in_lock(vault: Vault, say: Say, wait: float = LOCK_WAIT_SECONDS) -> AsyncIterator[None]:
     """Held by whatever opens the profile. The OS releases it when its holder dies, however that happens."""
-    from filelock import FileLock, Timeout
-
     lock = FileLock(make_private(vault.folder) / "profile.lock", mode=0o600)
     give_up_at, told = time.monotonic() + wait, False
     while not lock.is_locked:
@@ -92,11 +89,9 @@ async def sign_in_by_password(vault: Vault, login: Login, say: Say, *, window: b
     return await _checked(vault, session)
 
 
-async def _browser(vault: Vault, say: Say) -> "Browser":
+async def _browser(vault: Vault, say: Say) -> Browser:
     executable = await find_browser(vault.settings)
     silence_playwright()
-    from waveapps_mcp.session.driver import Browser  # Playwright is slow to import.
-
     return Browser(vault.settings, executable, vault.profile, say)
 
 

@@ -4,6 +4,8 @@ import re
 import warnings
 from urllib.parse import parse_qs
 
+lazy import pyotp
+
 from waveapps_mcp.core.errors import InvalidInput
 
 STEP_SECONDS = 30
@@ -24,7 +26,5 @@ def totp_secret(given: str) -> str:
 
 
 def totp_code(secret: str, now: float) -> str:
-    import pyotp
-
     with warnings.catch_warnings(action="ignore"):  # It warns about a short secret, but Wave chooses the length.
         return pyotp.TOTP(secret).generate_otp(int(now // STEP_SECONDS))

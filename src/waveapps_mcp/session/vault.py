@@ -18,6 +18,7 @@ from functools import cache
 from pathlib import Path
 
 import msgspec
+lazy from filelock import FileLock
 
 from waveapps_mcp.core.errors import ConfigurationError, ConnectorError, InvalidInput, SignedOut
 from waveapps_mcp.core.files import read_limited
@@ -113,7 +114,7 @@ class Vault:
         """For whoever is about to replace it, and so isn't stopped by one that can't be read."""
         try:
             stored = self.stored()
-        except (SignedOut, StoreUnavailable):
+        except SignedOut, StoreUnavailable:
             return None
         return stored.session if stored else None
 
@@ -229,8 +230,6 @@ class Vault:
 
     @contextmanager
     def _saving(self) -> Iterator[None]:
-        from filelock import FileLock
-
         # Two writers at once would each take the other's value, read back, for a dropped write.
         try:
             with FileLock(make_private(self.folder) / "saving.lock", timeout=30, mode=0o600):

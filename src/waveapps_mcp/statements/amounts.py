@@ -7,6 +7,8 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
+lazy from iso4217 import Currency
+
 from waveapps_mcp.core.money import decimal_places
 from waveapps_mcp.statements.model import DecimalMark, Question, quoted
 
@@ -88,8 +90,6 @@ class Printed(NamedTuple):
 
 @cache
 def _codes() -> frozenset[str]:
-    from iso4217 import Currency
-
     return frozenset(currency.code for currency in Currency)
 
 

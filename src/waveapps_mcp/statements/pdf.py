@@ -37,7 +37,7 @@ class _Cell:
     left: float
     right: float
 
-    def distance(self, other: "_Cell") -> tuple[float, float]:
+    def distance(self, other: _Cell) -> tuple[float, float]:
         """How far apart sideways, and then how far from sharing an edge."""
         gap = max(self.left, other.left) - min(self.right, other.right)
         return max(gap, 0), min(abs(self.right - other.right), abs(self.left - other.left))
@@ -55,7 +55,7 @@ class _Line:
     def row(self) -> Row:
         return Row(self.number, [cell.text for cell in self.cells], self.page)
 
-    def follows(self, other: "_Line") -> bool:
+    def follows(self, other: _Line) -> bool:
         return self.page == other.page and self.top - other.top < 2.6 * self.height
 
 

@@ -9,8 +9,10 @@ import logging
 import subprocess
 import sys
 from collections.abc import Iterator
+lazy import resource
 
 import msgspec
+lazy import pdfplumber
 
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.statements.model import too_large
@@ -47,8 +49,6 @@ def read_pages(data: bytes) -> list[Page]:
 
 
 def parse(data: bytes) -> Iterator[Page]:
-    import pdfplumber
-
     with pdfplumber.open(io.BytesIO(data)) as document:
         if len(document.pages) > MAX_PAGES:
             sys.exit(_TOO_MANY_PAGES)
@@ -65,8 +65,6 @@ def parse(data: bytes) -> Iterator[Page]:
 
 def _main(page_seconds: float) -> None:
     if sys.platform == "linux":
-        import resource
-
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     logging.disable()  # The parser warns of every harmless oddity.
     pages = []

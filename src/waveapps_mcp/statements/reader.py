@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+lazy import chardet
+
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.text import camel_case
 from waveapps_mcp.statements.model import (
@@ -95,8 +97,6 @@ def _read(source: bytes | str, kind: AccountKind, options: ReadOptions, spell: C
 
 
 def _decode(data: bytes) -> str:
-    import chardet
-
     encoding = chardet.detect(
         data, max_bytes=MAX_BYTES, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
     )["encoding"]

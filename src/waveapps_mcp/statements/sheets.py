@@ -11,6 +11,8 @@ from datetime import date
 from decimal import Decimal
 from itertools import islice
 
+lazy from python_calamine import CalamineWorkbook
+
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.statements.amounts import read_amount
 from waveapps_mcp.statements.columns import looks_like_line
@@ -100,8 +102,6 @@ def workbook_table(data: bytes, options: ReadOptions) -> Table:
 
 
 def _sheets(data: bytes) -> list[tuple[str, list[Row]]]:
-    from python_calamine import CalamineWorkbook
-
     try:
         if data.startswith(b"PK"):
             _check_unpacked_size(data)
@@ -110,7 +110,7 @@ def _sheets(data: bytes) -> list[tuple[str, list[Row]]]:
             (name, book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False))
             for name in book.sheet_names
         ]
-    except (InvalidInput, KeyboardInterrupt, SystemExit):
+    except InvalidInput, KeyboardInterrupt, SystemExit:
         raise
     except BaseException:  # A damaged workbook can make the Rust parser panic, which is no Exception.
         raise InvalidInput(

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, Literal, TypeVar, get_type_hints
+from typing import Any, Literal, get_type_hints
 
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.steps import Undo
@@ -26,8 +26,6 @@ Toolset = Literal[
     "analysis",
     "changes",
 ]
-
-F = TypeVar("F", bound=Callable[..., Awaitable[Any]])
 
 
 class Effect(Enum):
@@ -71,7 +69,9 @@ class Tool:
 declared: dict[str, Tool] = {}
 
 
-def tool(toolset: Toolset, effect: Effect, *, undo: Undo | None = None, essential: bool = False) -> Callable[[F], F]:
+def tool[F: Callable[..., Awaitable[Any]]](
+    toolset: Toolset, effect: Effect, *, undo: Undo | None = None, essential: bool = False
+) -> Callable[[F], F]:
     """Declares `async def wave_name(books: Books, args: SomeArguments)`; the docstring is the description.
 
     A reading tool returns its result. A writing tool sends nothing itself: it returns a `Plan`. A tool that isn't

@@ -45,7 +45,7 @@ def _moment(value: Any) -> datetime:
         moment = datetime.fromisoformat(str(value).strip())
         if moment.tzinfo:
             return moment.astimezone(UTC).replace(microsecond=0)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise ValueError("must be a date and time with its zone, such as 2026-10-03T14:30:00-04:00")
 

@@ -3,7 +3,7 @@
 import json
 from difflib import get_close_matches
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -12,8 +12,6 @@ from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.text import unfenced
 from waveapps_mcp.core.views import Json
 from waveapps_mcp.tools.arguments import Arguments
-
-A = TypeVar("A", bound=Arguments)
 
 MAX_COMPLAINTS = 5
 _SCHEMA_KEYS = ("type", "format", "enum", "maximum", "maxItems", "description")
@@ -48,7 +46,7 @@ def flat_schema(model: type[Arguments]) -> Json:
     return flatten({key: value for key, value in schema.items() if key != "description"})
 
 
-def parse_arguments(model: type[A], given: Json) -> A:
+def parse_arguments[A: Arguments](model: type[A], given: Json) -> A:
     try:
         return model.model_validate(_tidied(given, flat_schema(model), ""))
     except ValidationError as error:
@@ -96,7 +94,7 @@ def _decoded(text: str, schema: Json, where: str) -> Any:
         return None if text == "null" else text
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise InvalidInput(f"{where} must be an {schema['type']}, but it is text that isn't valid JSON.") from None
 
 

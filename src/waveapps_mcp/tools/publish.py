@@ -85,5 +85,5 @@ def _argument_rows(schema: Json, prefix: str) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    STORED.write_text(catalogue_text(all_tools()), encoding="utf-8", newline="\n")
-    REFERENCE_PAGE.write_text(reference_text(all_tools()), encoding="utf-8", newline="\n")
+    STORED.write_text(catalogue_text(all_tools()), newline="\n")
+    REFERENCE_PAGE.write_text(reference_text(all_tools()), newline="\n")

@@ -16,7 +16,7 @@ from waveapps_mcp.books.transaction_reads import get_transaction
 from waveapps_mcp.books.transactions import Direction, Transaction
 from waveapps_mcp.books.vendors import vendor_meant
 from waveapps_mcp.core.errors import InvalidInput
-from waveapps_mcp.core.records import R
+from waveapps_mcp.core.records import Record
 from waveapps_mcp.core.tasks import together
 from waveapps_mcp.core.views import Json
 from waveapps_mcp.tools.arguments import (
@@ -94,7 +94,7 @@ class TransactionFilter(Arguments):
         )
 
 
-async def _if_given(find: Callable[[Books, str], Awaitable[R]], books: Books, given: str | None) -> R | None:
+async def _if_given[R: Record](find: Callable[[Books, str], Awaitable[R]], books: Books, given: str | None) -> R | None:
     return await find(books, given) if given else None
 
 

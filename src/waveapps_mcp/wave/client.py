@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from waveapps_mcp.core.errors import FieldChanged, NotFound, RequestOutdated, WaveRefused
 from waveapps_mcp.wave.connection import Connection, Reply, Request
@@ -12,9 +12,7 @@ from waveapps_mcp.wave.node import Node, nodes
 from waveapps_mcp.wave.operations import Operation
 from waveapps_mcp.wave.paging import Page
 from waveapps_mcp.wave.reasons import reason_in
-
-if TYPE_CHECKING:
-    from waveapps_mcp.wave.graphql import GraphQL
+lazy from waveapps_mcp.wave.graphql import GraphQL
 
 Params = Mapping[str, Any]
 
@@ -75,9 +73,7 @@ class Wave:
         return await self.connection.download(url)
 
     @cached_property
-    def _graphql(self) -> "GraphQL":
-        from waveapps_mcp.wave.graphql import GraphQL  # gql is slow to import, and REST tools never need it.
-
+    def _graphql(self) -> GraphQL:
         return GraphQL(self.connection)
 
     async def _rest(

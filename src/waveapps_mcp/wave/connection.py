@@ -180,7 +180,7 @@ class Connection:
         try:
             async with self._slots, asyncio.timeout(REQUEST_SECONDS):
                 reply = await self._exchange(request, session)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError):
+        except httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError:
             raise NotDelivered(f"Can't connect to Wave for {request.name}. Check the network and try again.") from None
         except TimeoutError:
             raise NoAnswer(f"Wave didn't answer {request.name} within {REQUEST_SECONDS:.0f} s.{retry}") from None
@@ -238,5 +238,5 @@ def _retry_after(header: str) -> float:
         return (
             float(header) if header.isdigit() else (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
         )
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return 0

@@ -43,7 +43,7 @@ class GraphQL(AsyncTransport):
     async def close(self) -> None:
         """The connection belongs to the Wave client."""
 
-    def subscribe(self, request: GraphQLRequest) -> AsyncGenerator[ExecutionResult, None]:
+    def subscribe(self, request: GraphQLRequest) -> AsyncGenerator[ExecutionResult]:
         raise NotImplementedError("Wave has no subscriptions.")
 
 

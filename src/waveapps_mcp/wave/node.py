@@ -7,14 +7,12 @@ that vanished would otherwise read as empty and be erased by the next edit. `get
 from collections.abc import Callable
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from waveapps_mcp.core.errors import FieldChanged
 from waveapps_mcp.core.money import Money
-
-T = TypeVar("T")
 
 # A JSON number with a fraction is a Decimal in both directions, so no amount is ever a float.
 decode_json = msgspec.json.Decoder(float_hook=Decimal).decode
@@ -32,11 +30,11 @@ class Node:
         self.raw: dict[str, Any] = raw
         self.path = path
 
-    def get(self, key: str, read: Callable[["Node", str], T]) -> T | None:
+    def get[T](self, key: str, read: Callable[[Node, str], T]) -> T | None:
         """For a key that may be absent, null or blank: `node.get("memo", Node.text)`."""
         return None if self.raw.get(key) in (None, "") else read(self, key)
 
-    def nullable(self, key: str, read: Callable[["Node", str], T]) -> T | None:
+    def nullable[T](self, key: str, read: Callable[[Node, str], T]) -> T | None:
         """For a key that must be there, but may be null or blank."""
         if key not in self.raw:
             raise FieldChanged(f"{self.path}.{key} is missing")
@@ -75,20 +73,20 @@ class Node:
         currency = money.child("currency")
         return Money(money.decimal("minorUnitValue").scaleb(-currency.integer("exponent")), currency.text("code"))
 
-    def child(self, key: str) -> "Node":
+    def child(self, key: str) -> Node:
         return Node(self._value(key, dict, "an object"), f"{self.path}.{key}")
 
-    def child_or_none(self, key: str) -> "Node | None":
+    def child_or_none(self, key: str) -> Node | None:
         return self.nullable(key, Node.child)
 
     def values(self, key: str) -> list[Any]:
         value: list[Any] = self._value(key, list, "a list")
         return value
 
-    def children(self, key: str) -> list["Node"]:
+    def children(self, key: str) -> list[Node]:
         return nodes(self.values(key), f"{self.path}.{key}")
 
-    def edges(self) -> list["Node"]:
+    def edges(self) -> list[Node]:
         return [edge.child("node") for edge in self.children("edges")]
 
     def _value(self, key: str, types: type | tuple[type, ...], expected: str) -> Any:
@@ -98,10 +96,10 @@ class Node:
             raise FieldChanged(f"{self.path}.{key} is {found}")
         return value
 
-    def _parsed(self, key: str, types: type | tuple[type, ...], expected: str, parse: Callable[[Any], T]) -> T:
+    def _parsed[T](self, key: str, types: type | tuple[type, ...], expected: str, parse: Callable[[Any], T]) -> T:
         try:
             return parse(self._value(key, types, expected))
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             raise FieldChanged(f"{self.path}.{key} is not {expected}") from None
 
 

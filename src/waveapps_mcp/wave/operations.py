@@ -17,7 +17,7 @@ class Operation:
     public: bool = False  # For fields that are known only from Wave's public schema.
     harmless: bool = False  # A mutation in form only, such as making a PDF, and so safe to retry.
 
-    declared: ClassVar[list["Operation"]] = []
+    declared: ClassVar[list[Operation]] = []
 
     def __post_init__(self) -> None:
         self.declared.append(self)

@@ -5,20 +5,17 @@ import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from datetime import date
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from waveapps_mcp.core.errors import WaveChanged
 from waveapps_mcp.core.tasks import together
 from waveapps_mcp.wave.node import Node
 
-T = TypeVar("T")
-U = TypeVar("U")
-
 TOTALS_REQUESTS = 10  # The most that a list may spend on finding its totals.
 
 
 @dataclass(frozen=True)
-class Page(Generic[T]):
+class Page[T]:
     items: list[T]
     number: int
     size: int
@@ -26,47 +23,47 @@ class Page(Generic[T]):
     total_count: int | None = None
 
     @staticmethod
-    def counted(items: list[U], number: int, size: int, total_count: int) -> "Page[U]":
+    def counted[U](items: list[U], number: int, size: int, total_count: int) -> Page[U]:
         if number == 1 and 0 < len(items) < min(size, total_count):
             size = len(items)  # Wave capped the page below what was asked for.
         return Page(items, number, size, math.ceil(total_count / size), total_count)
 
     @staticmethod
-    def of_connection(connection: Node, number: int, size: int) -> "Page[Node]":
+    def of_connection(connection: Node, number: int, size: int) -> Page[Node]:
         """For a connection selected with `pageInfo { totalPages }`, and `totalCount` where that is known to exist."""
         info, rows = connection.child("pageInfo"), connection.edges()
         pages = info.integer("totalPages") if rows else info.nullable("totalPages", Node.integer) or 0
         return Page(rows, number, size, pages, info.get("totalCount", Node.integer))
 
     @staticmethod
-    def cut_from(everything: list[U], number: int, size: int) -> "Page[U]":
+    def cut_from[U](everything: list[U], number: int, size: int) -> Page[U]:
         """For rows that were filtered here and not by Wave."""
         return Page.counted(everything[(number - 1) * size : number * size], number, size, len(everything))
 
-    def map(self, convert: Callable[[T], U]) -> "Page[U]":
+    def map[U](self, convert: Callable[[T], U]) -> Page[U]:
         return Page([convert(each) for each in self.items], self.number, self.size, self.total_pages, self.total_count)
 
 
-async def all_pages(fetch: Callable[[int], Awaitable[Page[T]]], first: Page[T] | None = None) -> list[T]:
+async def all_pages[T](fetch: Callable[[int], Awaitable[Page[T]]], first: Page[T] | None = None) -> list[T]:
     """Goes by the count, never by the length of a page: Wave's answer to a page past the end is unknown."""
     first = first or await fetch(1)
     rest = await together(fetch(number) for number in range(2, first.total_pages + 1))
     return [item for page in (first, *rest) for item in page.items]
 
 
-async def all_pages_if_few(fetch: Callable[[int], Awaitable[Page[T]]], first: Page[T]) -> list[T] | None:
+async def all_pages_if_few[T](fetch: Callable[[int], Awaitable[Page[T]]], first: Page[T]) -> list[T] | None:
     """Every row, for totals, or None if that would take too many requests."""
     return await all_pages(fetch, first) if first.total_pages <= TOTALS_REQUESTS else None
 
 
 @dataclass(frozen=True)
-class CursorPage(Generic[T]):
+class CursorPage[T]:
     items: list[T]
     cursors: list[str]  # One for each item: where to go on from after it.
     has_more: bool
 
 
-async def walk(
+async def walk[T](
     fetch: Callable[[str | None], Awaitable[CursorPage[T]]], after: str | None = None
 ) -> AsyncIterator[CursorPage[T]]:
     followed = {after}
@@ -78,7 +75,7 @@ async def walk(
         after = next_cursor(page, followed)
 
 
-def next_cursor(page: CursorPage[T], followed: set[str | None]) -> str:
+def next_cursor[T](page: CursorPage[T], followed: set[str | None]) -> str:
     after = page.cursors[-1]
     if after in followed:
         raise WaveChanged("a list's cursor leads back to rows that were already read")
@@ -93,10 +90,7 @@ class Dated(Protocol):
     def date(self) -> date: ...
 
 
-D = TypeVar("D", bound=Dated)
-
-
-async def walk_from_both_ends(
+async def walk_from_both_ends[D: Dated](
     fetch: Callable[[bool, str | None], Awaitable[CursorPage[D]]], take: Callable[[list[D]], None]
 ) -> None:
     """Hands every row to `take` exactly once, in no set order, in about half the time of one cursor.

@@ -87,7 +87,7 @@ def describe(body: bytes) -> tuple[tuple[str, ...], bool, Json]:
     try:
         envelope = read_envelope(body)
         operation = get_operation_ast(parsed(envelope.query), envelope.operation_name)
-    except (msgspec.DecodeError, GraphQLError):
+    except msgspec.DecodeError, GraphQLError:
         operation = None
     if operation is None:
         return (), False, {}

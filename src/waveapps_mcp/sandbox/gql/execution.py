@@ -52,7 +52,7 @@ class _Step:
     path: list[str]
     on_type: str | None  # Set under an interface, for a fragment on one of its types.
     type_name: str
-    steps: "list[_Step] | None"
+    steps: list[_Step] | None
 
 
 class Execution:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 
 from ..business import Business
 from ..errors import Refused
-from ..store import R, usable
+from ..records import Record
+from ..store import usable
 from ..wire import Json
 from ..world import World
 
@@ -13,7 +14,7 @@ from ..world import World
 Mutations = dict[str, Callable[[World, Json], Json]]
 
 
-def referred(books: Business, kind: type[R], gid: str, *path: str, already_used: Sequence[object] = ()) -> R:
+def referred[R: Record](books: Business, kind: type[R], gid: str, *path: str, already_used: Sequence[object] = ()) -> R:
     """The record behind a GraphQL id. One that is archived or deleted may stay where it is already used."""
     record = books.by_gid(kind, gid, even_deleted=True)
     if record is None:

@@ -18,6 +18,7 @@ from ..records import (
     Invoice,
     Payment,
     Product,
+    Record,
     Tag,
     Tax,
     TaxAmount,
@@ -25,7 +26,6 @@ from ..records import (
     Vendor,
     encode_id,
 )
-from ..store import R
 from ..wire import Json
 from ..world import World
 from . import document_views, transaction_views
@@ -99,7 +99,7 @@ def root(world: World) -> Json:
 def _business(books: Business) -> Json:
     views = Views(books)
 
-    def one(kind: type[R], view: Callable[[R], Json], *, even_deleted: bool = False) -> Callable[..., Json]:
+    def one[R: Record](kind: type[R], view: Callable[[R], Json], *, even_deleted: bool = False) -> Callable[..., Json]:
         def resolve(id: str) -> Json:
             if record := books.by_gid(kind, id, even_deleted=even_deleted):
                 return view(record)
@@ -107,7 +107,7 @@ def _business(books: Business) -> Json:
 
         return resolve
 
-    def many(kind: type[R], view: Callable[[R], Json]) -> Callable[..., Json]:
+    def many[R: Record](kind: type[R], view: Callable[[R], Json]) -> Callable[..., Json]:
         def resolve(page: int | None = None, pageSize: int | None = None, **arguments: Any) -> Json:
             rows = books.remember((kind.WORD, repr(arguments)), partial(_matching, books, kind, **arguments))
             return page_of(rows, view, page, pageSize)
@@ -160,7 +160,7 @@ def _business(books: Business) -> Json:
     }
 
 
-def _matching(
+def _matching[R: Record](
     books: Business, kind: type[R], sort: str | list[str] | None = None, status: str | None = None, **filters: Any
 ) -> list[R]:
     rows = books.all(kind)

@@ -8,8 +8,8 @@ from itertools import islice
 from ..index import Filter, position
 from ..money import plain
 from ..postings import account_amount, business_amounts
-from ..records import Account, Line, Tag, Transaction, encode_id
-from ..store import R, decode_id
+from ..records import Account, Line, Record, Tag, Transaction, encode_id
+from ..store import decode_id
 from ..wire import Json
 from .execution import FieldError
 from .views import Views, currency, moment, tag
@@ -55,7 +55,7 @@ def _place(cursor: str | None) -> int | None:
 
 
 def _filter(views: Views, filters: Json) -> Filter:
-    def known(kind: type[R], ids: list[str] | None) -> list[R] | None:
+    def known[R: Record](kind: type[R], ids: list[str] | None) -> list[R] | None:
         """An empty list filters nothing out."""
         return [record for gid in ids if (record := views.books.by_gid(kind, gid))] if ids else None
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import cache
 from math import ceil
-from typing import TypeVar
 
 from .. import chart, places
 from ..business import Business
@@ -14,7 +13,6 @@ from ..records import Account, Address, Customer, Party, Product, Record, Tag, T
 from ..wire import Json, timestamp
 from .execution import FieldError
 
-T = TypeVar("T")
 LARGEST_PAGE = 200
 
 # GraphQL's name, then the record's.
@@ -33,7 +31,7 @@ PARTY_TEXTS = {
 }
 
 
-def page_of(rows: Sequence[T], view: Callable[[T], Json], page: int | None, size: int | None) -> Json:
+def page_of[T](rows: Sequence[T], view: Callable[[T], Json], page: int | None, size: int | None) -> Json:
     page, size = 1 if page is None else page, min(45 if size is None else size, LARGEST_PAGE)
     if page < 1 or size < 1:
         raise FieldError("Page and page size must be at least 1.", "BAD_USER_INPUT")

@@ -4,7 +4,7 @@ import datetime as dt
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from starlette.requests import Request
@@ -13,11 +13,11 @@ from starlette.routing import Route
 
 from ..business import Business
 from ..errors import NotFound, Refused
-from ..store import R, usable
+from ..records import Record
+from ..store import usable
 from ..wire import Json, decode, json_response
 from ..world import World
 
-T = TypeVar("T")
 LARGEST_PAGE = 200
 
 
@@ -42,7 +42,7 @@ class Body:
             raise self.refusal(key, "This field may not be null." if key in self else "This field is required.")
         return self.data[key]
 
-    def typed(self, key: str, kind: type[T], message: str) -> T:
+    def typed[T](self, key: str, kind: type[T], message: str) -> T:
         value = self.value(key)
         if type(value) is not kind:
             raise self.refusal(key, message)
@@ -85,13 +85,15 @@ class Body:
     def values(self, key: str) -> list[Any]:
         return self.typed(key, list, "Expected a list of items.")
 
-    def part(self, key: str) -> "Body":
+    def part(self, key: str) -> Body:
         return Body(self.value(key), *self.path, key)
 
-    def parts(self, key: str) -> list["Body"]:
+    def parts(self, key: str) -> list[Body]:
         return [Body(entry, *self.path, key, str(index)) for index, entry in enumerate(self.values(key))]
 
-    def reference(self, key: str, business: Business, kind: type[R], *, already_used: Sequence[object] = ()) -> R:
+    def reference[R: Record](
+        self, key: str, business: Business, kind: type[R], *, already_used: Sequence[object] = ()
+    ) -> R:
         """The record behind `{"id": 5001}`. One that is archived or deleted may stay where it is already used."""
         pk = self.part(key).typed("id", int, "A valid integer is required.")
         record = business.get(kind, pk, even_deleted=True)
@@ -121,10 +123,10 @@ class Call:
     def flag(self, name: str) -> bool:
         return self.param(name) == "true"
 
-    def record(self, kind: type[R], name: str = "id", *, even_deleted: bool = False) -> R:
+    def record[R: Record](self, kind: type[R], name: str = "id", *, even_deleted: bool = False) -> R:
         return self.business.require(kind, self.request.path_params[name], even_deleted=even_deleted)
 
-    def sort(self, rows: list[T], keys: dict[str, Callable[[T], Any]], default: str) -> list[T]:
+    def sort[T](self, rows: list[T], keys: dict[str, Callable[[T], Any]], default: str) -> list[T]:
         sort = self.param("sort") or default
         key = keys.get(sort.removeprefix("-"))
         if key is None:
@@ -132,7 +134,7 @@ class Call:
         ordered = sorted(rows, key=key)
         return ordered[::-1] if sort.startswith("-") else ordered
 
-    def page(self, rows: list[T], view: Callable[[T], Json], page_name: str = "page") -> Response:
+    def page[T](self, rows: list[T], view: Callable[[T], Json], page_name: str = "page") -> Response:
         number, size = self._count(page_name, 1), min(self._count("page_size", 25), LARGEST_PAGE)
         chosen = rows[(number - 1) * size : number * size]
         if number > 1 and not chosen:  # Unknown at Wave; Django REST Framework answers so.
