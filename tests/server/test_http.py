@@ -1,7 +1,6 @@
 import asyncio
 import json
 import signal
-import subprocess
 import sys
 
 import pytest
@@ -215,11 +214,3 @@ async def test_the_command_keeps_its_token_unlogged_and_stops_cleanly_with_a_str
         assert server.popen.wait(30) == 0
         assert len(token) == 64 and token not in server.output
         assert "Traceback" not in server.output and "ERROR" not in server.output
-
-
-def test_stdio_loads_none_of_it():
-    script = "import sys, waveapps_mcp.cli, waveapps_mcp.server.stdio; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-
-    assert "waveapps_mcp.server.app" in loaded
-    assert not {f"waveapps_mcp.server.{name}" for name in ("http", "guard", "listening", "token")} & set(loaded)

@@ -45,3 +45,11 @@ def test_stdout_carries_only_protocol_and_logs_hold_no_secret(env, sandbox):
     assert "ListTags: HTTP 200" in log
     assert sandbox.session.token not in log
     assert sandbox.session.csrf_token not in log
+
+
+def test_starting_imports_no_tool_no_web_stack_and_no_heavy_library(cli):
+    loaded = {line.rpartition("|")[2].strip() for line in cli(PYTHONPROFILEIMPORTTIME="1").stderr.splitlines()}
+
+    assert "waveapps_mcp.server.app" in loaded
+    assert not loaded & {"waveapps_mcp.books", "waveapps_mcp.server.http", "uvicorn", "starlette", "mcp.client"}
+    assert not loaded & {"httpx", "httpx2", "gql", "playwright", "keyring", "reportlab", "pdfplumber"}

@@ -1,7 +1,5 @@
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 from graphql import parse, validate
@@ -83,11 +81,3 @@ def test_a_graphql_document_is_valid_and_names_no_type_that_is_only_our_guess(op
     for name in map("".join, named_types):
         assert not re.match(r"X[A-Z]|CustomerContact|CustomerPaymentCard|.*Output$", name)
     assert '"' not in operation.text
-
-
-def test_starting_the_server_imports_no_tool_and_no_heavy_library():
-    script = "import sys, waveapps_mcp.cli, waveapps_mcp.server.stdio; print(*sys.modules)"
-    loaded = set(subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split())
-
-    assert "waveapps_mcp.server.app" in loaded
-    assert not loaded & {"httpx", "gql", "playwright", "keyring", "reportlab", "pdfplumber", "waveapps_mcp.books"}

@@ -1,6 +1,8 @@
 """`serve` and `token`."""
 
 import gc
+import importlib
+import sys
 from functools import partial
 from typing import Annotated
 
@@ -26,12 +28,23 @@ def serve(
         # Not from the demo's settings, whose folder is temporary: `token` must find the same token.
         run = partial(serve_http, http=HttpSettings.read(own_settings))
     else:
+        _import_sdk_lazily()
         run = partial(serve_stdio)
 
     with settings_for(demo=demo) as settings:
         gc.freeze()
         gc.enable()
         run(settings)
+
+
+def _import_sdk_lazily() -> None:
+    """These three modules would bring in the SDK's client and web stack: over 20 MB that stdio never uses."""
+    sys.set_lazy_imports("all")
+    try:
+        for module in ("mcp", "mcp.server", "mcp.server.lowlevel.server"):
+            importlib.import_module(module)
+    finally:
+        sys.set_lazy_imports("normal")
 
 
 def token(
