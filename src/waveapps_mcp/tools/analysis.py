@@ -110,7 +110,7 @@ class GetProfitBy(InBusiness):
     page_size: int = page_size(25, most=200)
 
 
-@tool("analysis", Effect.READ, essential=True)
+@tool("analysis", Effect.READ)
 async def wave_get_profit_by(books: Books, args: GetProfitBy) -> Json:
     """Revenue, direct costs and contribution by product, customer or tag (a project or property)."""
     found = await profit_by(books, args.by, args.period or _year_so_far(books.today))

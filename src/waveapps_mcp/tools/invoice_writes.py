@@ -190,7 +190,7 @@ async def _as_asked(books: Books, invoice: Invoice, args: UpdateInvoice, warning
     )
 
 
-@tool("invoices", Effect.EDIT, undo=Undo.EXACT)
+@tool("invoices", Effect.EDIT, undo=Undo.EXACT, essential=True)
 async def wave_approve_invoice(books: Books, args: InvoiceWrite) -> Plan:
     """Approve a draft invoice, which enters it in the books. Emails nobody."""
     invoice = await find_invoice(books, args.invoice_id)
