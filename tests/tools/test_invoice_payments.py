@@ -1,4 +1,5 @@
 import asyncio
+from datetime import timedelta
 from decimal import Decimal
 
 
@@ -98,3 +99,14 @@ async def test_undoing_a_payment_that_has_been_reconciled_waits_for_a_person(ass
     undoing = await assistant.call("wave_undo_change", changeId=paid["change"]["id"])
 
     assert (undoing["change"]["status"], invoice.amount_paid) == ("staged", 100)
+
+
+async def test_a_payment_that_is_already_a_deposit_waits_for_a_person(assistant, books):
+    invoice, other = books.add_invoice(amount="480.00"), books.add_invoice(amount="480.00")
+    books.add_transaction("480.00", None, "HARBOUR EFT", date=books.today - timedelta(3), origin="PLAID")
+
+    change = (await pay(assistant, invoice))["change"]
+    elsewhere = (await pay(assistant, other, paymentAccountId="Savings"))["change"]
+
+    assert (change["status"], elsewhere["status"], books.balance("Chequing")) == ("staged", "applied", 480)
+    assert "wave_match_deposit" in change["preview"][0]["warnings"][0]

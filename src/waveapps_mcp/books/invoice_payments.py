@@ -1,8 +1,8 @@
 """Recording and removing payments on invoices. Wave stops neither an overpayment nor a repeat, so we do."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
-from datetime import date
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Literal, get_args
 
@@ -16,6 +16,7 @@ from waveapps_mcp.books.pricing import ONE, rate_between
 from waveapps_mcp.books.steps import Create, Outcome, Step
 from waveapps_mcp.books.transaction_filter import Filter
 from waveapps_mcp.books.transaction_reads import all_transactions
+from waveapps_mcp.books.transactions import Transaction
 from waveapps_mcp.core.errors import Ambiguous, InvalidInput, NotFound, Stale
 from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.records import MAX_CANDIDATES
@@ -24,14 +25,26 @@ from waveapps_mcp.wave.ids import unwrapped
 
 Method = Literal["bank_transfer", "cash", "cheque", "credit_card", "paypal", "other"]
 
+DEPOSITED_BEFORE = timedelta(days=14)
+DEPOSITED_AFTER = timedelta(days=7)
+
 
 @dataclass(frozen=True)
 class RecordPayment(Create[Payment]):
     name = "record_payment"
+    twin: str | None = field(default=None, kw_only=True)  # The label of a deposit that may be this money already.
 
     def preview(self) -> Json:
         payment = self.record
-        return super().preview() | {"action": f"Record a {_label(payment)} into {payment.payment_account.name}"}
+        action = f"Record a {_label(payment)} into {payment.payment_account.name}"
+        warning = (
+            f"The account already has the deposit {self.twin}. If that is this money, a payment would count it "
+            "twice: settle the invoice from the deposit instead, with wave_match_deposit."
+        )
+        return super().preview() | {"action": action, "warnings": [warning] if self.twin else []}
+
+    def cautions(self) -> list[str]:
+        return ["may count a deposit twice"] if self.twin else []
 
     def report(self, outcome: Outcome) -> Json:
         return super().report(outcome) | {"amountDue": outcome.made and outcome.made.invoice_amount_due}
@@ -54,6 +67,26 @@ def paying(
     return RecordPayment(
         Payment(new_id(), invoice.id, amount, day, method, account.ref, rate, memo, invoice.invoice_number)
     )
+
+
+async def deposit_like(books: Books, payment: Payment, account: Account) -> Transaction | None:
+    """A deposit of that amount, as income or uncategorised. A payment's date is often only the day it was noticed."""
+    amount = Money(payment.amount.amount * payment.exchange_rate, account.currency).rounded().amount
+    day = payment.payment_date
+    wanted = Filter(
+        day - DEPOSITED_BEFORE,
+        day + DEPOSITED_AFTER,
+        account=account,
+        direction="DEPOSIT",
+        min_amount=amount,
+        max_amount=amount,
+    )
+    found = [
+        row
+        for row in await all_transactions(books, wanted)
+        if row.direction == "DEPOSIT" and any(line.account_type == "income" for line in row.lines)
+    ]
+    return min(found, key=lambda row: abs(row.date - day), default=None)
 
 
 def require_payable(invoice: InvoiceRow, amount: Money) -> None:

@@ -1,7 +1,16 @@
 """Payments on invoices."""
 
+from dataclasses import replace
+
 from waveapps_mcp.books.context import Books
-from waveapps_mcp.books.invoice_payments import Method, paying, payment_account, payment_on, require_payable
+from waveapps_mcp.books.invoice_payments import (
+    Method,
+    deposit_like,
+    paying,
+    payment_account,
+    payment_on,
+    require_payable,
+)
 from waveapps_mcp.books.invoices import find_invoice
 from waveapps_mcp.books.kinds import kind_of
 from waveapps_mcp.books.steps import Delete, Undo
@@ -34,6 +43,8 @@ async def wave_record_invoice_payment(books: Books, args: RecordInvoicePayment) 
     account = await payment_account(books, args.payment_account_id, currency, args.exchange_rate)
     day = args.payment_date or books.today
     step = paying(invoice, amount, account, day, args.payment_method, args.exchange_rate, args.memo)
+    if deposit := await deposit_like(books, step.record, account):
+        step = replace(step, twin=deposit.label)
     return Plan(f"Record {amount} from {invoice.customer.name} for invoice {invoice.invoice_number}", [step])
 
 
