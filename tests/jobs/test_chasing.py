@@ -81,3 +81,11 @@ async def test_a_reminder_that_wave_refused_can_be_chased_again(approved, books,
     await approved.call("wave_chase_overdue")
 
     assert reminded(sandbox) == [invoice.number]
+
+
+async def test_the_prompt_shows_the_words_that_will_be_sent(approved, books):
+    overdue(books)
+
+    await approved.call("wave_chase_overdue", subject="New bank details", message="Pay account 0042.")
+
+    assert "“New bank details” and says: Pay account 0042." in approved.prompts[0]

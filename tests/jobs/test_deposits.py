@@ -98,10 +98,10 @@ async def test_a_failure_at_any_step_is_told_truly_and_can_be_finished(
         assert len(books.transactions) == 1 + position
         assert (status == "failed") == (fault == "refuse" and position == 0)
         monkeypatch.setattr(run, "LATE_ARRIVAL_SECONDS", 0)
-        if fault == "lose_request":
+        if status != "failed":
             status = (await approved.attempt("wave_apply_change", changeId=first["change"]["id"]))["change"]["status"]
-        if status != "applied":
-            await approved.call(MATCH, **asked, externalRef="finish")
+        if status == "failed":
+            await approved.call(MATCH, **asked)
 
     assert_settled(books, invoices)
     assert counts(await reconcile(approved, line)) == {"matched": 1}
@@ -120,12 +120,69 @@ async def test_a_match_that_stopped_part_way_can_be_undone(approved, sandbox, bo
     assert_settled(books, invoices)
 
 
-async def test_a_half_matched_deposit_cannot_pay_other_invoices(approved, sandbox, books, asked):
+async def test_a_half_matched_deposit_is_finished_only_by_its_own_change(approved, sandbox, books, asked):
+    """Undoing either of two changes that shared the work would move the bank balance."""
     sandbox.faults.refuse("write", after=1)
     await approved.attempt(MATCH, **asked)
     other = books.add_invoice("Northwind", "658.04")
 
-    assert "earlier attempt has paid" in await approved.error(MATCH, **asked | {"invoiceIds": [other.id]})
+    for changed in ({"invoiceIds": [other.id]}, {"externalRef": "again"}):
+        assert "An earlier attempt" in await approved.error(MATCH, **asked | changed)
+    assert "finish it with wave_apply_change" in (await approved.attempt(MATCH, **asked))["change"]["next"]
+
+
+async def test_an_undo_that_wave_refuses_part_way_can_be_finished(approved, sandbox, books, invoices, asked):
+    change = (await approved.call(MATCH, **asked))["change"]
+    sandbox.faults.refuse("write", after=2)
+    stopped = await approved.attempt("wave_undo_change", changeId=change["id"])
+
+    await approved.call("wave_apply_change", changeId=stopped["change"]["id"])
+
+    assert [invoice.amount_due for invoice in invoices] == [113, 226, 339]
+    assert (len(books.transactions), books.balance("Chequing")) == (1, Decimal("658.04"))
+
+
+async def test_a_fee_that_was_split_out_of_the_deposit_keeps_its_category_and_tax(approved, books, invoices):
+    fee = {"category": "Office Supplies", "amount": "-22.60", "tax": "HST", "tags": ["Web shop"]}
+    deposit = books.add_transaction("316.40", splits=[("Sales", "339.00"), fee], notes="Ask Sam")
+    asked = {"transactionId": deposit.id, "invoiceIds": [invoices[2].id]}
+    hst = books.balance("HST")
+    assert "already has a fee of 22.60" in await approved.error(MATCH, **asked, fee="0")
+
+    await approved.call(MATCH, **asked)
+
+    assert [books.balance(name) for name in ("Office Supplies", "HST", "Chequing")] == [20, hst, Decimal("316.40")]
+    assert [tag.name for row in books.transactions for line in row.lines for tag in line.tags] == ["Web shop"]
+    assert "notes and tags don't pass" in approved.prompts[0]
+
+
+async def test_the_person_is_told_who_is_paid_and_what_stays_owing(approved, books, invoices):
+    deposit = books.add_transaction("200.00", "Sales", tax="HST", receipt="slip.pdf")
+
+    await approved.call(MATCH, transactionId=deposit.id, invoiceIds=[each.id for each in invoices[:2]], fee="5")
+
+    assert approved.prompts[0].splitlines()[2:7] == [
+        "- Invoice 1001 for Harbour Cafe is paid 113.00 CAD, which settles it.",
+        "- Invoice 1002 for Harbour Cafe is paid 92.00 CAD, which leaves 134.00 CAD owing.",
+        "- The fee is booked as 5.00 CAD in Bank Fees.",
+        "- Deleting the deposit removes 200.00 CAD in Sales, with 23.01 CAD of HST.",
+        "- The balance of Chequing stays the same.",
+    ]
+    assert not any(word in approved.prompts[0] for word in ("Sequence", "NOT_VERIFIED", "https:", invoices[0].id))
+
+
+async def test_an_imported_deposit_that_was_matched_is_still_known_as_one(approved, books):
+    line = ("2026-03-10", "STRIPE PAYOUT", "290.00")
+    imported = await reconcile(approved, line, positiveIs="in")
+    numbers = [books.add_invoice(amount=each, date="2026-03-01").number for each in ("100.00", "200.00")]
+    await approved.call(MATCH, transactionId=books.transactions[0].id, invoiceIds=numbers)
+    twin = books.add_transaction("290.00", None, "Stripe", date="2026-03-11", origin="PLAID")
+
+    review = await approved.call("wave_review_period", period="2026-03")
+    undo = await approved.call("wave_undo_change", changeId=imported["change"]["id"])
+
+    assert [each["pair"][1]["id"] for each in review["duplicates"]["rows"]] == [twin.gid]
+    assert "replaced by invoice payments" in undo["notUndone"][0]["reason"]
 
 
 async def test_a_match_cannot_be_forced_while_one_of_its_parts_is_in_doubt(approved, sandbox, asked):
@@ -167,10 +224,12 @@ async def test_nothing_is_written_if_the_books_have_moved_since_the_preview(
 async def test_the_deposit_is_kept_if_the_new_rows_do_not_net_to_it(approved, sandbox, books, invoices, deposit, asked):
     sandbox.faults.meanwhile(lambda: books.delete(invoices[0].payments[0]), "transactionCreate")
 
-    assert "the deposit was kept" in await approved.error(MATCH, **asked)
+    stopped = await approved.attempt(MATCH, **asked)
+    assert "the deposit was kept" in stopped["error"]
     assert deposit in books.transactions
 
-    await approved.call(MATCH, **asked, externalRef="finish")
+    await approved.call("wave_undo_change", changeId=stopped["change"]["id"])
+    await approved.call(MATCH, **asked)
     assert_settled(books, invoices)
 
 
@@ -198,6 +257,7 @@ async def test_what_cannot_be_matched_is_refused_beforehand(approved, sandbox, b
         (row(reconciled=True), "is reconciled"),
         (row(locked=["canDelete"]), "doesn't allow"),
         (row(account="US Chequing"), "involves USD"),
+        (row(splits=[("Sales", "558.04"), ("Owner Investment / Drawings", "100.00")]), "would be lost"),
         (row("-658.04"), "not money paid into"),
         ({"transactionId": payment.transaction.id}, "already the payment"),
         ({"transactionId": books.add_transfer("658.04")[1].id}, "half of a transfer"),

@@ -27,10 +27,8 @@ async def test_120_lines_with_15_missing_are_added_and_proved_in_two_calls(appro
     second = await approved.call(TOOL, accountId="Chequing", path="march.csv")
 
     assert counts(first) == {"matched": 105, "missing": 15, "toAdd": 15}
-    assert (first["change"]["status"], first["balance"]["status"]) == (
-        "applied",
-        "proved once the missing lines are added",
-    )
+    assert (first["change"]["status"], first["balance"]["status"]) == ("applied", "proved")
+    assert "With every row added, the books agree with its balance" in approved.prompts[0]
     assert (counts(second), second["balance"]["status"], second["changed"]) == ({"matched": 120}, "proved", False)
     for payee, category in payees.items():
         assert books.balance(category) == -sum(Decimal(amount) for _, text, amount in lines if text == payee)
@@ -327,3 +325,36 @@ async def test_a_statement_that_matches_in_full_invites_no_further_call(assistan
 
     assert "next" not in await reconcile(assistant, COFFEE)
     assert len((await reconcile(assistant, COFFEE, show="matched"))["matched"]) == 1
+
+
+async def test_the_balance_is_read_again_after_an_import(connect):
+    async with connect(person={"approve": True, "leaveOut": "1"}) as choosy:
+        planned = await reconcile(choosy, COFFEE, PAPER, opening="0", dryRun=True)
+        applied = await choosy.call("wave_apply_change", changeId=planned["change"]["id"])
+
+    assert planned["balance"]["status"] == "proved once the missing lines are added"
+    assert [applied["balance"][key] for key in ("status", "books", "difference")] == ["not proved", "-52.50", "-4.75"]
+    assert applied["balance"]["beforeAdding"]["madeUpOf"] == [{"cause": "missing from the books", "amount": "-57.25"}]
+
+
+async def test_a_transfer_becomes_an_expense_only_if_the_person_insists(approved, books):
+    line = ("2026-03-14", "TRANSFER TO SAVINGS", "-500.00")
+    correction = {"line": (await reconcile(approved, line, dryRun=True))["missing"][0]["line"]}
+    correction["categoryAccountId"] = "Meals"
+
+    assert "also give add" in (await reconcile(approved, line, corrections=[correction]))["error"]
+    await reconcile(approved, line, corrections=[correction | {"add": True}])
+
+    assert books.balance("Meals") == 500
+    assert "! This seems to move money between your own accounts" in approved.prompts[0]
+
+
+async def test_the_calls_that_settle_a_line_go_to_its_own_business(approved, sandbox):
+    other = sandbox.add_business("Second Shop")
+    invoice = other.add_invoice("Northwind", "800.00", date="2026-03-01")
+    line = ("2026-03-14", "NORTHWIND", "790.00")
+
+    (fit,) = (await reconcile(approved, line, positiveIs="in", businessId=other.id))["fitsInvoices"]
+    await settle(approved, fit)
+
+    assert (invoice.amount_due, other.balance("Chequing")) == (0, 790)

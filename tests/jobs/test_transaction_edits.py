@@ -99,3 +99,24 @@ async def test_calls_that_say_too_little_or_match_too_much_are_refused(approved,
     ]:
         assert cause in await approved.error(TOOL, **arguments)
     assert sandbox.writes == []
+
+
+async def test_money_in_and_money_out_are_not_added_together(approved, books):
+    books.add_expense("30.00", None, "DINER")
+    books.add_transaction("400.00", None, "CHEQUE")
+
+    result = await approved.call(TOOL, filter={"uncategorized": True}, categoryAccountId="Meals")
+
+    assert result["change"]["totals"] == [{"amount": "370.00", "currency": "CAD"}]
+    assert "CHEQUE 400.00 CAD in:" in approved.prompts[0]
+    assert "2 rows, 400.00 CAD in, 30.00 CAD out" in approved.prompts[0]
+
+
+async def test_ids_in_a_list_name_their_business(approved, sandbox):
+    other = sandbox.add_business("Second Shop")
+    first, second = other.add_expense("1.00"), other.add_expense("2.00")
+
+    await approved.call(TOOL, transactionIds=[first.gid], categoryAccountId="Meals")
+    await approved.call(TOOL, rows=[{"transactionId": second.gid, "categoryAccountId": "Meals"}])
+
+    assert other.balance("Meals") == 3

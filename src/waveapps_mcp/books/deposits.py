@@ -38,7 +38,7 @@ def parts_noted(books: Books, deposit: Transaction) -> dict[str, str | None]:
 
 @dataclass(frozen=True)
 class Turn:
-    """A part's place in the work: its deposit, and the ids of the parts that come before it."""
+    """A part's place in the work: its deposit, and the ids of the parts before it, those since deleted included."""
 
     deposit: Transaction
     earlier: tuple[str, ...]
@@ -96,9 +96,13 @@ class ReplaceDeposit(DeleteTransaction):
     fee_ids: tuple[str, ...]
 
     def preview(self) -> Json:
+        labelled = self.before.notes or any(line.tags for line in self.before.lines if line.item_type == "CREDIT")
         return super().preview() | {
             "action": f"Delete the deposit {self.before.label}, once the new rows are seen to net to it",
-            "warnings": ["The deposit's link to a bank feed and its receipt, if it has them, can't be restored."],
+            "warnings": [
+                "The deposit's link to a bank feed and its receipt, if it has them, can't be restored.",
+                *(["The deposit's notes and tags don't pass to the payments."] if labelled else []),
+            ],
         }
 
     async def send(self, books: Books, current: Any) -> Receipt:

@@ -16,6 +16,9 @@ from waveapps_mcp.books.kinds import reading_before_sending
 from waveapps_mcp.books.reconciliations import (
     IMPORTED_TOPIC,
     Dated,
+    StatementBalance,
+    account_balance,
+    as_printed,
     book_entries,
     clearing_account,
     dated,
@@ -60,14 +63,22 @@ class Preview:
     account_id: str
     period: Period
     at: float
+    closing: StatementBalance | None = None
 
     @classmethod
-    def of(cls, books: Books, account: Account, period: Period, entries: Iterable[BookEntry]) -> Self:
+    def of(
+        cls,
+        books: Books,
+        account: Account,
+        period: Period,
+        entries: Iterable[BookEntry],
+        closing: StatementBalance | None,
+    ) -> Self:
         now, topic = time.time(), _seen_topic(account.id)
         books.notebook.write(
             topic, dict.fromkeys(set(map(_sighting, entries)) - books.notebook.read(topic).keys(), now)
         )
-        return cls(account.id, period, now)
+        return cls(account.id, period, now, closing)
 
     def arrivals(self, books: Books, entries: Iterable[BookEntry], matches: Mapping[str, Dated]) -> list[BookEntry]:
         """The entries that are new or altered since, bar those matched to other periods' lines."""
@@ -82,6 +93,10 @@ class ImportLine(Create[Transaction]):
     key: str
     look: Preview
     former_ids: tuple[str, ...] = ()  # What the notebook had for this line at the preview, which no longer counted.
+    warnings: tuple[str, ...] = ()
+
+    def preview(self) -> Json:
+        return super().preview() | {"warnings": self.warnings}
 
     @classmethod
     async def obstacles(cls, books: Books, steps: Sequence[Self], made_ids: Collection[str]) -> list[str | None]:
@@ -115,6 +130,25 @@ class ImportLine(Create[Transaction]):
     def remember(self, books: Books, outcome: Outcome) -> None:
         books.notebook.write(matches_topic(self.look.account_id), {self.key: dated([outcome.made])})
         books.notebook.write(IMPORTED_TOPIC, {outcome.made.id: self.look.account_id})
+
+    async def afterwards(self, books: Books, result: Json) -> Json:
+        """The proof is read, not assumed: rows may have been left out or refused, and the books may have moved."""
+        if not (closing := self.look.closing):
+            return {}
+        account, planned = await ACCOUNTS.find(books, closing.account_id), result["balance"]
+        stated = as_printed(account, closing.balance)
+        in_books = as_printed(account, await account_balance(books, account, closing.date))
+        before = planned.get("beforeAdding") or {key: planned.get(key) for key in ("books", "difference", "madeUpOf")}
+        balance = {
+            "status": "proved" if stated == in_books else "not proved",
+            "date": closing.date,
+            "statement": stated,
+            "books": in_books,
+            "difference": stated - in_books,
+            "beforeAdding": before,
+            "note": planned.get("note"),
+        }
+        return {"balance": balance}
 
 
 @dataclass(frozen=True)

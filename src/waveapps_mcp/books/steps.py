@@ -121,6 +121,10 @@ class Step(ABC):
         """This step's part of the tool's result."""
         return dict(outcome.receipt.facts)
 
+    async def afterwards(self, books: Books, result: Json) -> Json:
+        """Asked of a change's last step when a run ends: the parts of the plan's result that need a fresh read."""
+        return {}
+
     def undo(self, outcome: Outcome, current: Any) -> Sequence[Step]:
         """`current` is the made record, or else the subject, as it is now. Raises `Stale` if that forbids it."""
         return []

@@ -14,7 +14,17 @@ from waveapps_mcp.changes.codec import step_to_data
 from waveapps_mcp.changes.gate import earlier_change, reasons_to_wait
 from waveapps_mcp.changes.history import History
 from waveapps_mcp.changes.journal import Journal
-from waveapps_mcp.changes.model import UNFINISHED, WRITTEN, Change, State, Status, StoredStep, resumable, status_from
+from waveapps_mcp.changes.model import (
+    UNFINISHED,
+    UNSENT,
+    WRITTEN,
+    Change,
+    State,
+    Status,
+    StoredStep,
+    resumable,
+    status_from,
+)
 from waveapps_mcp.changes.plan import Order, Plan, Row
 from waveapps_mcp.changes.run import Run, may_still_arrive
 from waveapps_mcp.changes.runners import Runners
@@ -23,7 +33,7 @@ from waveapps_mcp.changes.undo import Reversal, plan_undo
 from waveapps_mcp.core.errors import ConnectorError, InvalidInput, NotAllowed, Stale
 from waveapps_mcp.core.progress import report, seconds_left
 from waveapps_mcp.core.settings import Access
-from waveapps_mcp.core.views import shown, shown_result
+from waveapps_mcp.core.views import Json, shown, shown_result
 
 POLL_SECONDS = 0.25
 ANSWER_SECONDS = 2.0  # Kept back from a call's time for building its answer.
@@ -94,6 +104,7 @@ class Engine:
             cautions=reversal.cautions if reversal else plan.all_cautions(),
             result=shown_result(plan.result),
             undoes=reversal.change_id if reversal else None,
+            outline=list(plan.outline),
         )
         steps = _stored_steps(change.id, plan, reversal)
         with self.journal.transaction():
@@ -173,7 +184,7 @@ class Engine:
             if change.runner or change.status not in (Status.PREVIEW, Status.STAGED, Status.PARTIAL, Status.UNKNOWN):
                 state = "being applied" if change.runner else change.status
                 raise InvalidInput(f"Change {change.id} is {state}, so it can't be discarded.")
-            self._leave_out([step for step in steps if step.state in (State.WAITING, State.MISSED)])
+            self._leave_out([step for step in steps if step.state in UNSENT])
             # Doubt is never discarded: a write that may have happened stays unknown.
             if not any(step.state in WRITTEN | {State.SENDING} for step in steps):
                 change.status, change.finished_at = Status.DISCARDED, time.time()
@@ -277,7 +288,7 @@ class Engine:
             run.halted = "An internal error stopped it. The server's log has the details."
         finally:
             del self._running[change_id]
-            self._finish(change_id, self._runners.me, run.halted)
+            self._finish(change_id, self._runners.me, run.halted, run.result)
 
     def _claim(self, change_id: str) -> Change | None:
         self.change(change_id)
@@ -291,11 +302,11 @@ class Engine:
             self.journal.save(change)
             return change
 
-    def _finish(self, change_id: str, runner: str, note: str | None) -> None:
+    def _finish(self, change_id: str, runner: str, note: str | None, result: Json | None = None) -> None:
         with self.journal.transaction():
             change, steps = self.journal.change(change_id), self.journal.steps(change_id)
             if change.runner == runner:
-                change.runner, change.note = None, note
+                change.runner, change.note, change.result = None, note, result or change.result
                 self._turns.end(change_id)
                 self._conclude(change, steps)
 

@@ -31,12 +31,14 @@ class State(StrEnum):
     DIFFERS = "differs"  # Written, but not stored as previewed.
     MISSED = "missed"  # Its answer was lost, and reading back showed that it never took effect.
     FAILED = "failed"
+    REFUSED = "refused"  # Failed after earlier steps of its job were written, so a resume tries it again.
     LEFT_OUT = "leftOut"
     UNDONE = "undone"
 
 
 WRITTEN = frozenset({State.SENT, State.DONE, State.DIFFERS})
-UNFINISHED = frozenset({State.WAITING, State.SENDING, State.SENT, State.MISSED})
+UNSENT = frozenset({State.WAITING, State.MISSED, State.REFUSED})
+UNFINISHED = UNSENT | {State.SENDING, State.SENT}
 
 
 @dataclass
@@ -64,6 +66,7 @@ class Change:
     finished_at: float | None = None
     runner: str | None = None  # The process that is applying it.
     note: str | None = None
+    outline: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -91,7 +94,7 @@ class StoredStep:
 
 
 def resumable(steps: list[StoredStep]) -> list[StoredStep]:
-    """What applying the change again could still send or read back. A step that went wrong stops its row."""
+    """What applying the change again could still send or read back. A step that failed for good stops its row."""
     stopped = {step.row for step in steps if step.state in (State.FAILED, State.DIFFERS)}
     return [] if 0 in stopped else [step for step in steps if step.state in UNFINISHED and step.row not in stopped]
 

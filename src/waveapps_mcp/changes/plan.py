@@ -31,6 +31,7 @@ class Plan:
     rows: Sequence[Row] = ()
     result: Json = field(default_factory=dict)  # Returned whatever becomes of the change, unless a step overrides it.
     cautions: Sequence[str] = ()  # Reasons to wait for a person that no single step knows of.
+    outline: Sequence[str] = ()  # For the person who approves: what the whole comes to, which no one step shows.
     # For a job that must look at the books on every call: it repeats an earlier one only if this is the same too.
     findings: str | None = None
 

@@ -17,6 +17,7 @@ PROBLEM_ROWS = 20
 _ROW_STATES = {
     State.SENDING: "unknown",
     State.FAILED: "failed",
+    State.REFUSED: "failed",
     State.DIFFERS: "differs",
     State.MISSED: "waiting",
     State.WAITING: "waiting",
@@ -160,6 +161,8 @@ def _next_step(change: Change, steps: list[StoredStep]) -> str | None:
             return "Nothing was written. Put the cause right, then make the call again."
         case Status.APPLIED if unfinished:
             return "Wave accepted this, but it couldn't be read back. wave_apply_change checks it, resending nothing."
+        case Status.PARTIAL if any(step.state is State.REFUSED for step in steps):
+            return "Put the cause right and finish it with wave_apply_change, or take it back with wave_undo_change."
         case Status.PARTIAL if unfinished:
             return "Resume with wave_apply_change, which repeats nothing."
         case Status.PARTIAL:

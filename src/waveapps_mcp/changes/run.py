@@ -8,16 +8,16 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
 from waveapps_mcp.books.closed_periods import require_open
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.kinds import kind_of
-from waveapps_mcp.books.steps import Outcome, Receipt, Seen, field_names, require_unchanged
+from waveapps_mcp.books.steps import Outcome, Receipt, Seen, Undo, field_names, require_unchanged
 from waveapps_mcp.changes.history import READ_BATCH, Entry, History, Key, by_row, key_of, lookalikes_now, read_now
 from waveapps_mcp.changes.journal import Journal
-from waveapps_mcp.changes.model import WRITTEN, Change, State, StoredStep
+from waveapps_mcp.changes.model import UNSENT, WRITTEN, Change, State, StoredStep
 from waveapps_mcp.changes.turns import Turns
 from waveapps_mcp.core.errors import (
     ConnectorError,
@@ -30,6 +30,7 @@ from waveapps_mcp.core.errors import (
     WaveRefused,
 )
 from waveapps_mcp.core.records import Record
+from waveapps_mcp.core.views import shown
 from waveapps_mcp.wave.connection import MAX_IN_FLIGHT
 
 # A request that we gave up on may still be on its way. Only after this long does its absence prove anything.
@@ -50,6 +51,7 @@ class Run:
         self._change = change
         self.history = History(journal.steps(change.id))
         self.halted: str | None = None  # Why the remaining steps are left waiting.
+        self.result = change.result
         self._just_read: dict[Key, Record] = {}
         self._read_at = 0.0
         self._lost_in_a_row = 0
@@ -67,7 +69,7 @@ class Run:
         await self.settle()
         if self._change.is_batch or any(step.state in WRITTEN for step in steps):
             for step in steps:
-                if step.state is State.MISSED:
+                if step.state in UNSENT:
                     step.state = State.WAITING
         if planned_at and not self._change.is_batch and (subject := self.history.entry(steps[0]).step.subject):
             self._just_read, self._read_at = {key_of(subject): subject}, planned_at
@@ -80,6 +82,10 @@ class Run:
                 if start:
                     await self._turns.give_way()
                 await self._advance(others[start : start + READ_BATCH])
+        if not self.halted:
+            last = self.history.entry(steps[-1]).step
+            with suppress(ConnectorError):  # Then the result keeps what was planned, which says that it is a plan.
+                self.result = self.result | shown(await last.afterwards(self._books, self.result))
 
     async def _advance(self, rows: list[list[StoredStep]]) -> None:
         while not self.halted and (due := [step for row in rows if (step := _next_step(row))]):
@@ -123,7 +129,7 @@ class Run:
                     raise Stale(obstacle)
                 await entry.step.check(self._books, now)
             except _NOTHING_WRITTEN as error:
-                self._mark(entry, State.FAILED, f"{error} Nothing was written for this step.")
+                self._refuse(entry, f"{error} Nothing was written for this step.")
                 continue
             entry.record(Outcome(before=now))
             entry.stored.lookalikes = lookalikes.get(entry.stored.position)
@@ -157,7 +163,7 @@ class Run:
             self._mark(entry, State.WAITING)
             self.halted = str(error)
         except _NOTHING_WRITTEN as error:
-            self._mark(entry, State.FAILED, str(error))
+            self._refuse(entry, str(error))
         except Exception as error:
             if not isinstance(error, ConnectorError):
                 log.exception("A step of change %s broke while sending", self._change.id)
@@ -232,6 +238,12 @@ class Run:
         if seen is Seen.NOTHING and settled:
             return State.MISSED, f"{cause} Reading back shows that it took no effect."
         return State.SENDING, cause
+
+    def _refuse(self, entry: Entry, why: str) -> None:
+        """A half-done job is finished as the same change, so that it is also undone as one. An email is asked anew."""
+        is_half_done = not self._change.is_batch and any(step.state in WRITTEN for step in self.history.steps)
+        can_retry = is_half_done and self._change.reversal != str(Undo.NONE)
+        self._mark(entry, State.REFUSED if can_retry else State.FAILED, why)
 
     def _mark(self, entry: Entry, state: State, note: str | None = None, *, durable: bool = False) -> None:
         entry.stored.state, entry.stored.note = state, note

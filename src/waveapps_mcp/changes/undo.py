@@ -12,6 +12,9 @@ from waveapps_mcp.changes.plan import Plan, Row, undo_fingerprint
 from waveapps_mcp.core.errors import NotAllowed, Stale
 from waveapps_mcp.core.records import Record
 
+_KEPT_OUTLINED = 10
+_GONE = "Its record has been deleted since, or replaced by invoice payments, which stay."
+
 
 @dataclass(frozen=True)
 class Reversal:
@@ -47,8 +50,12 @@ async def plan_undo(books: Books, journal: Journal, change: Change) -> Reversal:
             continue
         if steps:
             undone.append((row[0], steps, positions))
+        elif change.is_batch and row[0].made:
+            kept.append({"row": row[0].stored.row, "label": row[0].stored.label, "reason": _GONE})
     summary = f"Undo: {change.summary}" if undone else "Nothing is left to undo."
-    plan = Plan(summary, result={"notUndone": kept or None})
+    outline = [f"Not undone: {each['label']}. {each['reason']}" for each in kept[:_KEPT_OUTLINED]]
+    outline += [f"{len(kept) - _KEPT_OUTLINED} more rows are not undone."] if kept[_KEPT_OUTLINED:] else []
+    plan = Plan(summary, result={"notUndone": kept or None}, outline=outline)
     if change.is_batch:
         plan = replace(plan, rows=[Row(f"Undo: {at.stored.label}", steps, at.stored.money) for at, steps, _ in undone])
     elif undone:

@@ -39,7 +39,13 @@ async def plan_chase(books: Books, compose: Compose, customer_id: str | None, mi
             chased.setdefault(customer.id, []).append(Chase(invoice, mail))
     rows = [_row(books, step) for steps in chased.values() for step in steps]
     result = {"customers": [_customer_view(steps) for steps in chased.values()], "skipped": skipped}
-    return Plan(_summary(rows, len(chased), len(skipped)), rows=rows, result=result)
+    outline = [_wording(steps[0]) for steps in list(chased.values())[:1]]
+    return Plan(_summary(rows, len(chased), len(skipped)), rows=rows, result=result, outline=outline)
+
+
+def _wording(step: Chase) -> str:
+    """A prompt lists a batch's rows without their details, and nobody should approve words that they haven't seen."""
+    return f"The first email has the subject “{step.mail.subject}” and says: {step.mail.message}"
 
 
 def _summary(rows: list[Row], customers: int, skipped: int) -> str:

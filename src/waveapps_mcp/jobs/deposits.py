@@ -1,8 +1,9 @@
 """Settling invoices from a deposit that is already in the books."""
 
+import asyncio
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from decimal import Decimal
 
@@ -11,17 +12,19 @@ from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.deposits import BookDepositFee, PayFromDeposit, ReplaceDeposit, Turn, parts_noted
 from waveapps_mcp.books.invoice_lists import InvoiceFilter, all_invoices
 from waveapps_mcp.books.invoice_payments import Method, paying, require_payable
-from waveapps_mcp.books.invoices import Invoice, Payment, find_invoice, read_invoices
-from waveapps_mcp.books.steps import Step
-from waveapps_mcp.books.transaction_drafts import money_transaction
+from waveapps_mcp.books.invoices import Invoice, find_invoice, read_invoices
+from waveapps_mcp.books.kinds import kind_of, new_id
+from waveapps_mcp.books.steps import Create, Step
+from waveapps_mcp.books.transaction_drafts import new_line
 from waveapps_mcp.books.transaction_filter import Filter
 from waveapps_mcp.books.transaction_reads import all_transactions, get_transaction, transactions_by_id
-from waveapps_mcp.books.transaction_rules import check_new, require_allowed
-from waveapps_mcp.books.transactions import Transaction
+from waveapps_mcp.books.transaction_rules import require_allowed
+from waveapps_mcp.books.transaction_writes import steps_to_create
+from waveapps_mcp.books.transactions import Line, LineAccount, Transaction
 from waveapps_mcp.changes.plan import Plan
 from waveapps_mcp.core.errors import Ambiguous, InvalidInput, NotFound
 from waveapps_mcp.core.money import Money, total
-from waveapps_mcp.core.records import MAX_CANDIDATES
+from waveapps_mcp.core.records import MAX_CANDIDATES, Record
 from waveapps_mcp.core.tasks import together
 from waveapps_mcp.core.text import counted
 from waveapps_mcp.core.views import Json
@@ -32,10 +35,7 @@ SEARCHED_DAYS = 120  # For a deposit that is given by its amount.
 
 # The likelier kind of account first. Professional or legal fees are neither.
 _FEE_ACCOUNTS = (r"(merchant|processing|transaction)\b.*\b(fees?|charges?)$", r"bank\b.*\b(fees?|charges?)$")
-_IF_IT_STOPS = (
-    "If this stops part-way, the account counts the money twice until it is finished or undone. Finish it with "
-    "wave_apply_change or, after a refusal, with the same call and a new externalRef, which repeats nothing."
-)
+_IF_IT_STOPS = "If this stops part-way, the account counts the money twice until it is finished or undone."
 
 
 @dataclass(frozen=True)
@@ -105,60 +105,60 @@ async def suggest_invoices(books: Books, deposit: Transaction) -> Plan:
 
 async def plan_match(books: Books, deposit: Transaction, terms: Terms) -> Plan:
     account, currency = await _account_of(books, deposit), deposit.currency
+    earlier = await _former_parts(books, deposit)
     named = await together(find_invoice(books, each) for each in terms.invoices)
-    invoices = {invoice.id: invoice for invoice in named}
-    noted = parts_noted(books, deposit)
-    paid, fees = await _recorded_so_far(books, noted, invoices)
-    unpaid = [each for each in invoices.values() if all(payment.invoice_id != each.id for payment in paid)]
-    for invoice in unpaid:
+    invoices = list({invoice.id: invoice for invoice in named}.values())
+    for invoice in invoices:
         if invoice.currency != currency:
             raise _foreign(f"Invoice {invoice.invoice_number}", invoice.currency)
         require_payable(invoice.row, invoice.amount_due)
-    so_far = total((payment.amount for payment in paid), currency)
-    due = so_far + total((invoice.amount_due for invoice in unpaid), currency)
-    fee = _fee(deposit, due, len(invoices), terms)
-    amounts = _shares(deposit.amount + fee - so_far, unpaid)
-    payments = [
-        paying(invoice.row, amount, account, deposit.date, terms.method).record
-        for invoice, amount in zip(unpaid, amounts, strict=True)
-    ]
+    terms = _with_its_own_fee(deposit, terms)
+    fee = _fee(deposit, total((invoice.amount_due for invoice in invoices), currency), len(invoices), terms)
+    shares = list(zip(invoices, _shares(deposit.amount + fee, invoices), strict=True))
+    payments = [paying(invoice.row, amount, account, deposit.date, terms.method).record for invoice, amount in shares]
 
     steps: list[Step] = []
-    earlier = tuple(noted)
     for payment in payments:
         steps.append(PayFromDeposit(payment, Turn(deposit, earlier), () if steps else tuple(payments[1:])))
         earlier += (payment.id,)
-    if fees and (booked := total((row.amount for row in fees), currency)) != fee:
-        raise InvalidInput(f"An earlier attempt booked a fee of {booked}, not {fee}. Give that fee, or undo it first.")
-    if fee and not fees:
-        category = await _fee_account(books, terms.fee_account)
-        fees = [money_transaction(deposit.date, f"Fee on {deposit.description or 'deposit'}", account, -fee, category)]
-        check_new(fees[0], books.currency)
-        steps.append(BookDepositFee(fees[0], Turn(deposit, earlier)))
-    steps.append(ReplaceDeposit(deposit, (*paid, *payments), tuple(row.id for row in fees)))
+    fee_row = await _fee_row(books, deposit, account, fee, terms) if fee else None
+    if fee_row:
+        creation, *edits = steps_to_create(books, fee_row)
+        assert isinstance(creation, Create)
+        steps += [BookDepositFee(creation.record, Turn(deposit, earlier)), *edits]
+    steps.append(ReplaceDeposit(deposit, tuple(payments), (fee_row.id,) if fee_row else ()))
 
-    left = {invoice.id: invoice.amount_due - amount for invoice, amount in zip(unpaid, amounts, strict=True)}
+    paid = [
+        {"invoiceNumber": invoice.invoice_number, "amount": amount, "leftToPay": (invoice.amount_due - amount) or None}
+        for invoice, amount in shares
+    ]
+    category = fee_row and ", ".join(line.account_name for line in fee_row.lines)
     result = {
         "deposit": _view(deposit),
-        "plan": {
-            "payments": [
-                {
-                    "invoiceNumber": each.invoice_number,
-                    "amount": each.amount,
-                    "leftToPay": left.get(each.invoice_id) or None,
-                }
-                for each in (*paid, *payments)
-            ],
-            "fee": fee or None,
-            "feeCategory": fees[0].lines[0].account_name if fee else None,
-            "currency": currency,
-        },
+        "plan": {"payments": paid, "fee": fee or None, "feeCategory": category, "currency": currency},
         "advice": _IF_IT_STOPS,
     }
-    numbers = ", ".join(str(invoice.invoice_number) for invoice in invoices.values())
+    numbers = ", ".join(str(invoice.invoice_number) for invoice in invoices)
     less = f", less a fee of {fee}," if fee else ""
     summary = f"Pay invoice{'s' * (len(invoices) > 1)} {numbers}{less} from the deposit {deposit.label}"
-    return Plan(summary, steps, result=result)
+    return Plan(summary, steps, result=result, outline=_outline(deposit, account, shares, fee_row))
+
+
+def _outline(
+    deposit: Transaction, account: Account, shares: Sequence[tuple[Invoice, Money]], fee_row: Transaction | None
+) -> list[str]:
+    def booked(line: Line) -> str:
+        taxes = "".join(f", with {tax.amount} of {tax.name}" for tax in line.taxes)
+        return f"{line.amount} in {line.account_name}{taxes}"
+
+    lines = []
+    for invoice, amount in shares:
+        left = invoice.amount_due - amount
+        outcome = f"leaves {left} owing" if left else "settles it"
+        lines.append(f"Invoice {invoice.invoice_number} for {invoice.customer.name} is paid {amount}, which {outcome}.")
+    lines += [f"The fee is booked as {booked(line)}." for line in (fee_row.lines if fee_row else ())]
+    lines += [f"Deleting the deposit removes {booked(line)}." for line in deposit.lines if line.item_type == "CREDIT"]
+    return [*lines, f"The balance of {account.name} stays the same."]
 
 
 async def _account_of(books: Books, deposit: Transaction) -> Account:
@@ -173,6 +173,12 @@ async def _account_of(books: Books, deposit: Transaction) -> Account:
     if deposit.reconciled:
         raise InvalidInput(f"{label} is reconciled in Wave, and replacing it would undo that. Match it in Wave.")
     require_allowed(deposit, "canDelete")
+    received = [line for line in deposit.lines if line.item_type == "CREDIT"]
+    if len(received) > 1 and (other := next((line for line in received if line.account_type != "income"), None)):
+        raise InvalidInput(
+            f"{label} is split, and its {other.amount} in {other.account_name} is no sale, so it would be lost. Record "
+            "that part as a transaction of its own and take it out of the deposit, then match the rest."
+        )
     for currency in (deposit.currency, *(line.account.currency for line in deposit.all_lines if line.account)):
         if currency != books.currency:
             raise _foreign(label, currency)
@@ -188,18 +194,43 @@ def _foreign(what: str, currency: str) -> InvalidInput:
     )
 
 
-async def _recorded_so_far(
-    books: Books, noted: dict[str, str | None], invoices: dict[str, Invoice]
-) -> tuple[list[Payment], list[Transaction]]:
-    """The payments and the fee that an attempt which stopped part-way left in the books."""
-    others = await read_invoices(books, set(filter(None, noted.values())) - invoices.keys())
-    paid = [payment for each in (*invoices.values(), *others) for payment in each.payments if payment.id in noted]
-    if stray := [payment for payment in paid if payment.invoice_id not in invoices]:
+async def _former_parts(books: Books, deposit: Transaction) -> tuple[str, ...]:
+    """The ids of what earlier attempts recorded. Any that is still there must be finished or undone with its change."""
+    noted = parts_noted(books, deposit)
+    invoices, fees = await asyncio.gather(
+        read_invoices(books, set(filter(None, noted.values()))),
+        transactions_by_id(books, [part_id for part_id, invoice_id in noted.items() if not invoice_id]),
+    )
+    left: list[Record] = [*(payment for each in invoices for payment in each.payments if payment.id in noted), *fees]
+    if left:
         raise InvalidInput(
-            f"An earlier attempt has paid invoice {stray[0].invoice_number} from this deposit. "
-            "Name that invoice too, or take the attempt back with wave_undo_change."
+            f"An earlier attempt at this deposit has recorded the {kind_of(left[0]).label(left[0])}. Find it with "
+            "wave_list_changes, then finish it with wave_apply_change or take it back with wave_undo_change."
         )
-    return paid, await transactions_by_id(books, [part_id for part_id, invoice in noted.items() if not invoice])
+    return tuple(noted)
+
+
+def _deductions(deposit: Transaction) -> tuple[Line, ...]:
+    return tuple(line for line in deposit.lines if line.item_type == "DEBIT" and line.amount)
+
+
+def _with_its_own_fee(deposit: Transaction, terms: Terms) -> Terms:
+    """A fee that has been split out of the deposit is kept as it was booked, with its category and tax."""
+    if not (lines := _deductions(deposit)):
+        return terms
+    fee = total((line.amount for line in lines), deposit.currency)
+    if terms.fee not in (None, fee.amount) or terms.fee_account:
+        raise InvalidInput(
+            f"The deposit already has a fee of {fee} in {lines[0].account_name}, which is kept. "
+            "Leave out fee and feeAccountId, or first change its lines with wave_update_transaction."
+        )
+    return replace(terms, fee=fee.amount)
+
+
+async def _fee_row(books: Books, deposit: Transaction, account: Account, fee: Money, terms: Terms) -> Transaction:
+    lines = _deductions(deposit) or (new_line(await _fee_account(books, terms.fee_account), fee, "DEBIT"),)
+    description = f"Fee on {deposit.description or 'deposit'}"
+    return Transaction(new_id(), deposit.date, description, fee, "WITHDRAWAL", LineAccount.of(account), lines)
 
 
 def _fee(deposit: Transaction, due: Money, count: int, terms: Terms) -> Money:
@@ -225,10 +256,6 @@ def _shares(received: Money, invoices: Sequence[Invoice]) -> list[Money]:
     """Each invoice in full, but the last, which gets what is left."""
     shares = [invoice.amount_due for invoice in invoices[:-1]]
     left = received - total(shares, received.currency)
-    if not invoices:
-        if left:
-            raise InvalidInput("An earlier attempt's payments don't fit that fee. Give the same fee, or undo it first.")
-        return []
     if left.amount <= 0:
         raise InvalidInput(
             f"Nothing of the deposit is left for invoice {invoices[-1].invoice_number}. "

@@ -2,12 +2,13 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Literal
 
 from waveapps_mcp.books.transactions import RECEIPT_ORIGINS, Transaction
+from waveapps_mcp.core.money import total
 from waveapps_mcp.core.text import folded
 from waveapps_mcp.statements.likeness import ALIKE, likeness
 
@@ -32,6 +33,18 @@ def source_of(row: Transaction, imported: Collection[str]) -> Source:
     if row.origin in RECEIPT_ORIGINS:
         return "receipt"
     return "statement upload" if row.origin == "MANUAL" else "entered in Wave"
+
+
+def with_deposits_whole(rows: Iterable[Transaction], groups: Mapping[str, Collection[str]]) -> list[Transaction]:
+    """The payments and fee that replaced a deposit as one row, since their net is what a bank feed would bring."""
+    by_id = {row.id: row for row in rows}
+    for deposit_id, part_ids in groups.items():
+        if deposit_id not in by_id and len(part_ids) > 1 and by_id.keys() >= set(part_ids):
+            first, *others = (by_id.pop(part_id) for part_id in part_ids)
+            net = total((row.signed for row in (first, *others)), first.currency)
+            description = f"{len(part_ids)} rows that replaced a deposit, from {first.description}"
+            by_id[first.id] = replace(first, amount=net, description=description)
+    return list(by_id.values())
 
 
 def suspected_twins(

@@ -1,7 +1,7 @@
 """Which of a statement's unmatched lines are added to the books. A line is held back if adding it could double it."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
@@ -10,7 +10,7 @@ from waveapps_mcp.books.accounts import ACCOUNTS, Account
 from waveapps_mcp.books.closed_periods import closed_periods
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.kinds import PLACEHOLDER_PREFIX
-from waveapps_mcp.books.reconciliations import matches_topic, note_statement_balance
+from waveapps_mcp.books.reconciliations import StatementBalance, as_printed, matches_topic, note_statement_balance
 from waveapps_mcp.books.statement_imports import ImportLine, OpenClearingAccount, Preview, lines_in_doubt
 from waveapps_mcp.books.transaction_drafts import money_transaction
 from waveapps_mcp.books.transaction_rules import check_new
@@ -85,35 +85,63 @@ async def sort_lines(
     categories = await categorise(books, found, new, transfers)
     for key, correction in asked.items():
         if correction.category:
-            why = "as asked, though it seems to be a transfer" if key in transfers else "as asked"
-            categories[key] = Category(correction.category, why)
+            categories[key] = _as_asked(correction, correction.category, transfers.get(key))
     sorted_.new = [(each, categories[each.key]) for each in new]
     sorted_.fee_account = fee_account_in(await ACCOUNTS.all(books), books.currency)
     return sorted_
+
+
+def _as_asked(correction: Correction, account: Account, transfer: str | None) -> Category:
+    """A transfer is recognised by its words or its amount, which can be wrong, so a person may insist."""
+    if not transfer or account.account_type not in ("income", "expense"):
+        return Category(account, "as asked")
+    doubt = f"seems to move money between your own accounts ({transfer}), so in {account.name} it would distort profit"
+    if not correction.add:
+        raise InvalidInput(f"Line {correction.key} {doubt}. If the person says that it doesn't, also give add: true.")
+    return Category(account, "as asked, though it seems to be a transfer", f"This {doubt}.")
 
 
 def plan_import(books: Books, found: Comparison, sorted_: Import) -> Plan:
     account = found.account
     if not sorted_.new:
         return Plan(f"Nothing to add to {account.name}.")
-    look = Preview.of(books, account, found.period, found.entries.values())
+    look = Preview.of(books, account, found.period, found.entries.values(), _closing(found))
     former, rows = books.notebook.read(matches_topic(account.id)), []
     for each, category in sorted_.new:
         amount = found.money(each.line.amount)
         draft = money_transaction(each.line.date, visible(each.line.description), account, amount, category.account)
         check_new(draft, books.currency)
         label = f"{draft.date} {draft.description or '(no description)'} {amount} → {category.account.name}"
-        rows.append(Row(label, [ImportLine(draft, each.key, look, tuple(former.get(each.key, ())))], amount))
+        warnings = (category.warning,) if category.warning else ()
+        rows.append(Row(label, [ImportLine(draft, each.key, look, tuple(former.get(each.key, ())), warnings)], amount))
     drafts = {category.account for _, category in sorted_.new if category.account.id.startswith(PLACEHOLDER_PREFIX)}
     summary = f"Add {counted(len(rows), 'line')} from the statement for {found.period} to {account.name}"
-    return Plan(summary, [OpenClearingAccount(draft) for draft in drafts], rows)
+    return Plan(summary, [OpenClearingAccount(draft) for draft in drafts], rows, outline=list(_outline(found, sorted_)))
+
+
+def _closing(found: Comparison) -> StatementBalance | None:
+    proof = found.proof
+    return StatementBalance(found.account.id, proof.date, found.money(proof.statement_balance)) if proof else None
+
+
+def _outline(found: Comparison, sorted_: Import) -> Iterator[str]:
+    lines, matched, adding = len(found.statement.lines), len(found.matching.matched), len(sorted_.new)
+    rest = f", {lines - matched - adding} held back" if lines > matched + adding else ""
+    yield f"The statement has {counted(lines, 'line')}: {matched} already in the books, {adding} to add{rest}."
+    if proof := found.proof:
+        stated = as_printed(found.account, found.money(proof.statement_balance))
+        left = found.money(proof.difference - sorted_.adds_by(proof.date))
+        verdict = f"still differ by {abs(left)} from" if left else "agree with"
+        yield f"With every row added, the books {verdict} its balance of {stated} on {proof.date}."
+    if taxed := sum(bool(category.usual_tax) for _, category in sorted_.new):
+        yield f"Rows are added without sales tax, though the payee of {taxed} had it last time."
 
 
 def remember(books: Books, found: Comparison, sorted_: Import) -> None:
     """The matches, and the closing balance, which proves the account once the books agree with it."""
     found.memory.save()
-    if proof := found.proof:
-        note_statement_balance(books, found.account, proof.date, found.money(proof.statement_balance))
+    if closing := _closing(found):
+        note_statement_balance(books, found.account, closing.date, closing.balance)
 
 
 def _obstacle_finder(books: Books, found: Comparison) -> Callable[[Missing], str | None]:

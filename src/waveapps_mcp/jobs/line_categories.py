@@ -24,6 +24,7 @@ IN_TRANSIT = timedelta(days=5)  # The longest that a transfer takes to reach its
 class Category:
     account: Account
     why: str | None = None
+    warning: str | None = None  # For the person who approves.
     usual_tax: str | None = None  # Only told, since a bank line doesn't show how much of it is tax.
 
 
@@ -76,7 +77,7 @@ async def categorise(
             chosen[each.key] = Category(clearing, transfers[each.key])
         elif (usual := history.suggest(each.line)) and usual.category in usable:
             why = f"as in {usual.times} of its last {usual.out_of}"
-            chosen[each.key] = Category(usable[usual.category], why, ", ".join(usual.taxes) or None)
+            chosen[each.key] = Category(usable[usual.category], why, usual_tax=", ".join(usual.taxes) or None)
         else:
             direction: Direction = "DEPOSIT" if each.line.amount > 0 else "WITHDRAWAL"
             chosen[each.key] = Category(await uncategorized_account(books, direction))

@@ -19,6 +19,7 @@ from waveapps_mcp.books.period_fingerprints import (
     stored_fingerprint,
 )
 from waveapps_mcp.books.reconciliations import (
+    GROUPS_TOPIC,
     StatementBalance,
     account_balance,
     clearing_account,
@@ -35,7 +36,7 @@ from waveapps_mcp.core.money import Money, total, totals_by_currency
 from waveapps_mcp.core.tasks import together
 from waveapps_mcp.core.views import Json
 from waveapps_mcp.jobs.categorizing import Adviser
-from waveapps_mcp.jobs.duplicates import DAYS_APART, Twins, source_of, suspected_twins
+from waveapps_mcp.jobs.duplicates import DAYS_APART, Twins, source_of, suspected_twins, with_deposits_whole
 from waveapps_mcp.jobs.period_proofs import Proof, prove_accounts
 from waveapps_mcp.jobs.period_status import status_of
 
@@ -158,7 +159,9 @@ def _duplicates(books: Books, period: Period, nearby: Sequence[Transaction]) -> 
     }
     found = [
         twins
-        for twins in suspected_twins(nearby, imported, on_statement)
+        for twins in suspected_twins(
+            with_deposits_whole(nearby, books.notebook.read(GROUPS_TOPIC)), imported, on_statement
+        )
         if twins.first.date in period or twins.second.date in period
     ]
     found.sort(key=lambda twins: _largest_first(twins.first))

@@ -79,7 +79,16 @@ def plan_reopening(books: Books, period: Period) -> Plan:
 
 
 def _plan(step: SetPeriodStatus) -> Plan:
-    return Plan(step.action, [step], result={"period": step.period})
+    outline = []
+    if not step.after:
+        outline = [f"Postings dated in {step.period} can be changed through this server again."]
+    elif not step.before:
+        outline = [
+            f"No posting dated in {step.period} can then be changed through this server. Wave itself has no such lock.",
+            "Proved means that the books agree with a balance that the assistant gave or read from a file, so check "
+            "each against your statement. What a card owes is positive.",
+        ]
+    return Plan(step.action, [step], result={"period": step.period}, outline=outline)
 
 
 def _require_settled(period: Period, proofs: Sequence[Proof], status: str) -> None:

@@ -29,6 +29,7 @@ _ALTERED = "It was matched to this, whose amount or account has been changed sin
 class Report:
     found: Comparison
     sorted_: Import
+    business_id: str  # For the calls that it offers, which would otherwise go to the default business.
 
     def sections(self) -> dict[Section, list[Json]]:
         matching, sorted_ = self.found.matching, self.sorted_
@@ -142,7 +143,7 @@ class Report:
 
     def _paying(self, each: Missing, fit: InvoiceFit) -> list[Json]:
         account, day, money = self.found.account, each.line.date, self.found.money
-        paid = {"paymentAccountId": account.id, "paymentDate": day}
+        paid = {"businessId": self.business_id, "paymentAccountId": account.id, "paymentDate": day}
         calls: list[Json] = [
             {"tool": "wave_record_invoice_payment", "arguments": {"invoiceId": invoice.id, **paid}}
             for invoice in fit.invoices
@@ -151,7 +152,8 @@ class Report:
             category = self.sorted_.fee_account and self.sorted_.fee_account.name
             fee = {"date": day, "description": f"Fee on {each.line.description[:_DESCRIPTION_LENGTH]}"}
             fee |= {"amount": money(fit.fee).text, "direction": "withdrawal", "accountId": account.id}
-            calls.append({"tool": "wave_create_transaction", "arguments": fee | {"categoryAccountId": category}})
+            fee |= {"categoryAccountId": category, "businessId": self.business_id}
+            calls.append({"tool": "wave_create_transaction", "arguments": fee})
         return calls
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from waveapps_mcp.books.closed_periods import closed_periods
 from waveapps_mcp.books.context import Books
+from waveapps_mcp.books.steps import Step
 from waveapps_mcp.books.taxes import TAXES, SalesTax
 from waveapps_mcp.books.transaction_drafts import resized, taxed
 from waveapps_mcp.books.transaction_filter import Filter
@@ -110,7 +111,7 @@ async def plan_bulk_edit(
 ) -> Plan:
     """A row that can't be changed, or needn't be, is skipped with its reason. `absent` are ids that weren't found."""
     closed = closed_periods(books)
-    rows, days_changed = [], []
+    changed = []
     skipped = [{"id": each, "reason": "Deleted, unknown or outside the filter."} for each in absent]
     for before in found:
         try:
@@ -123,12 +124,10 @@ async def plan_bulk_edit(
             skipped.append({"id": before.id, "reason": str(error)})
             continue
         if steps:
-            days_changed.append(before.date)
-            rows.append(
-                Row(f"{before.label}: {'; '.join(_differences(before, after))}", steps, _touched(before, after))
-            )
+            changed.append((before, after, steps))
         else:
             skipped.append({"id": before.id, "reason": ALREADY})
+    days_changed, rows = [before.date for before, _, _ in changed], _rows(changed)
     skipped.sort(key=lambda entry: entry["reason"] == ALREADY)
     result = {
         "matched": len(found),
@@ -138,6 +137,17 @@ async def plan_bulk_edit(
     }
     nothing = "None of the matching transactions can or need be changed." if found else "No transaction matches."
     return Plan(_summary(days_changed, edit) if rows else nothing, rows=rows, result=result)
+
+
+def _rows(changed: Sequence[tuple[Transaction, Transaction, list[Step]]]) -> list[Row]:
+    """Where money in and money out are mixed, money out is negative, so that neither hides in the other's total."""
+    is_mixed = {"DEPOSIT", "WITHDRAWAL"} <= {before.direction for before, _, _ in changed}
+    rows = []
+    for before, after, steps in changed:
+        way = {"DEPOSIT": " in", "WITHDRAWAL": " out"}.get(before.direction or "", "") if is_mixed else ""
+        amount = _touched(before, after) * (-1 if way == " out" else 1)
+        rows.append(Row(f"{before.label}{way}: {'; '.join(_differences(before, after))}", steps, amount))
+    return rows
 
 
 def _summary(days: Sequence[date], edit: BulkEdit) -> str:

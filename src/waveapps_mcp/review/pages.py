@@ -68,7 +68,7 @@ class Pages:
             "change": change,
             "own_steps": rows.pop(0, []),
             "rows": rows,
-            "totals": reports.row_totals(rows.values()),
+            "totals": wording.totals_of(rows.values()),
             "finished": sum(step.state is not State.WAITING for step in steps),
             "step_count": len(steps),
             "can_choose": change.status is Status.STAGED and all(step.state is State.WAITING for step in steps),

@@ -4,7 +4,7 @@ import asyncio
 import importlib
 import logging
 import math
-from collections.abc import Awaitable, Collection
+from collections.abc import Awaitable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from waveapps_mcp.core.errors import ConnectorError, InvalidInput
 from waveapps_mcp.core.files import SavedFile
 from waveapps_mcp.core.progress import seconds_left
 from waveapps_mcp.core.views import Json, entries
-from waveapps_mcp.tools.arguments import Creating, InBusiness, Writing
+from waveapps_mcp.tools.arguments import Arguments, Creating, InBusiness, Writing
 from waveapps_mcp.tools.caller import Caller
 from waveapps_mcp.tools.catalogue import Catalogue
 from waveapps_mcp.tools.declaration import Effect, Tool, declared
@@ -165,5 +165,13 @@ def _failure(cause: Exception, problem: str) -> Answer:
 
 def _business_meant(args: InBusiness) -> str | None:
     """The business that was named or, failing that, the one inside a GraphQL id among the arguments."""
-    ids = (value for name, value in args if name.endswith("_id") and isinstance(value, str))
-    return args.business_id or next(filter(None, (parts(each).get("Business") for each in ids)), None)
+    return args.business_id or next(filter(None, (parts(each).get("Business") for each in _ids_in(args))), None)
+
+
+def _ids_in(args: Arguments) -> Iterator[str]:
+    for name, value in args:
+        for each in value if isinstance(value, list) else [value]:
+            if isinstance(each, Arguments):
+                yield from _ids_in(each)
+            elif isinstance(each, str) and name.endswith(("_id", "_ids")):
+                yield each

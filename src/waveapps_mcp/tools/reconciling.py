@@ -50,7 +50,7 @@ class LineCorrection(Arguments):
     line: Id
     transaction_ids: list[Id] = Field(default_factory=list)
     not_transaction_ids: list[Id] = Field(default_factory=list)
-    add: bool = described("Though it fits an invoice or awaits the feed", False)
+    add: bool = described("Though it fits an invoice, awaits the feed or seems a transfer", False)
     category_account_id: Id | None = None
 
     async def resolved(self, books: Books) -> Correction:
@@ -126,7 +126,7 @@ async def reconcile(books: Books, args: ReconcileStatement, spell: Callable[[str
     plan = Plan(f"Only {args.show} is listed.") if args.show else plan_import(books, found, sorted_)
     if not args.dry_run:
         remember(books, found, sorted_)
-    told = Report(found, sorted_)
+    told = Report(found, sorted_, books.id)
     return replace(plan, result=_result(told, args), findings=told.findings() if plan.rows else None), told
 
 
