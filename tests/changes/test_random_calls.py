@@ -1,6 +1,7 @@
 """Random tool calls under random faults. `STEPS=10000 SEED=7 uv run pytest THIS_FILE` runs longer, and otherwise.
 
 Every write carries a mark of its own, such as `m17`, so Wave's books alone show what was written and how often.
+Statement lines have marks such as `s17`, and each deposit has a day of its own in an account that nothing else uses.
 """
 
 import asyncio
@@ -10,12 +11,17 @@ import random
 import re
 from collections import Counter
 from contextlib import AsyncExitStack
+from datetime import date, timedelta
+from decimal import Decimal
 
 import pytest
 
+from tests.jobs.statement_files import csv
 from tests.processes import ended, start_call, until
+from waveapps_mcp.books import closed_periods, deposits, statement_imports
 from waveapps_mcp.changes import engine, run
 from waveapps_mcp.changes.model import WRITTEN, State, Status
+from waveapps_mcp.core.dates import Period
 from waveapps_mcp.core.settings import Settings
 from waveapps_mcp.tools.runtime import Runtime
 
@@ -26,10 +32,14 @@ SEEDS = range(FIRST_SEED, FIRST_SEED + max(1, int(os.environ.get("STEPS", "200")
 FAULTS = ("lose_request", "lose_answer", "error_before", "error_after", "cut_off", "rate_limit", "expire_session")
 OWNERS_FIELD = {"transactions": "description", "invoices": "po_number", "customers": "phone"}
 IN_DOUBT = {State.SENDING, State.SENT}
+FIRST_DAY, DAYS, MONTHS = date(2025, 1, 1), 59, ("2025-01", "2025-02")  # The months that get closed.
+TILL = "Cash on Hand"  # Where deposits wait to be matched.
+RECONCILE, MATCH, SET_STATUS = "wave_reconcile_statement", "wave_match_deposit", "wave_set_period_status"
 
 
 class Episode:
-    def __init__(self, seed, sandbox, env, connect, person, patch):
+    def __init__(self, seed, sandbox, env, connect, person, patch, tools):
+        self.tools = tools
         self.random = random.Random(seed)
         self.sandbox, self.books, self.env, self.connect, self.patch = sandbox, sandbox.business, env, connect, patch
         self.person, self.journal = person, person.journal
@@ -40,10 +50,13 @@ class Episode:
         self.born_of = {}  # By record id, the change during which it appeared.
         self.ever_seen = set()  # Each mark, with the id of a record or the number of an email that has carried it.
         self.owners_edits = {}
+        self.bank_lines = []  # What really went through Savings.
+        self.deposits = {}  # By the mark of the call that matches it.
+        self.free_days = self.random.sample(range(DAYS), DAYS)
         sandbox.max_in_flight = 4
         for number in range(4):
             self.books.add_invoice(f"Customer {number}", "100.00", tax="HST", draft=number == 0, due="2020-01-01")
-            self.books.add_expense("10.00", "Meals", f"Lunch {number}")
+            self.books.add_expense("10.00", "Meals", f"Lunch {number}", date=self.some_day())
 
     async def play(self, steps):
         moves = {self.call: 14, self.follow_up: 7, self.repeat: 3, self.race: 1, self.edit_in_wave: 2, self.restart: 1}
@@ -60,12 +73,14 @@ class Episode:
     # Moves
 
     async def call(self):
-        await self.under_faults(*self.new_call(self.random.choice(list(CALLS))))
+        await self.under_faults(*self.new_call(self.random.choice(self.tools)))
 
     async def repeat(self):
         if self.calls:
             tool, arguments = self.random.choice(self.calls[-4:])
-            if "create" in tool or "send" in tool or "record" in tool:
+            if tool in (RECONCILE, MATCH):  # Even forced, these may double nothing.
+                await self.under_faults(tool, arguments | {"dryRun": False, "externalRef": next(self.numbers)})
+            elif "create" in tool or "send" in tool or "record" in tool:
                 await self.under_faults(tool, arguments | {"dryRun": False})
 
     async def follow_up(self):
@@ -104,7 +119,7 @@ class Episode:
             return
         expiries = []
         for on in ["write"] * (chance < 0.5) + ["read"] * (0.35 < chance < 0.6):
-            name = self.random.choice(FAULTS)
+            name = self.random.choice(FAULTS + ("refuse",) * (on == "write"))
             timing = {"after": self.random.choice([0, 0, 1, 2] if on == "write" else range(8))}
             armed = getattr(faults, name)(on, times=self.random.choice([1, 1, None]), **timing)
             expiries += [armed] * (name == "expire_session")
@@ -155,7 +170,7 @@ class Episode:
     # Checks
 
     async def observed(self, work):
-        before, emails = self.record_ids(), len(self.sandbox.outbox)
+        before, emails, closed = self.record_ids(), len(self.sandbox.outbox), self.closed_books()
         change_id, said_yes = await work
         self.sandbox.faults.clear()
         now = self.record_ids()
@@ -166,7 +181,15 @@ class Episode:
         change = self.journal.change(change_id) if change_id else None
         if now != before or len(self.sandbox.outbox) > emails:
             assert change and change.status in ("applied", "partial", "unknown"), f"Written but denied: {change}"
+        still_closed = self.closed_books()
+        assert all(still_closed.get(period, was) == was for period, was in closed.items()), f"Closed books: {change}"
+        if change and change.tool == RECONCILE:
+            lines = {row.id: re.findall(r"\bs\d+\b", row.description) for row in self.books.transactions}
+            assert all(list(lines.values()).count(lines[each]) == 1 for each in now - before), (
+                f"Imported twice: {change}"
+            )
         if change_id not in self.approved:
+            assert closed.keys() == still_closed.keys(), f"Closed or reopened without approval: {change}"
             assert len(self.sandbox.outbox) == emails, f"Emailed without approval: {change}"
             for gone in before - now:
                 assert change.undoes and self.born_of.get(gone) == change.undoes, f"Deleted without approval: {change}"
@@ -185,11 +208,26 @@ class Episode:
         assert books.balance("Accounts Receivable") == sum(each.amount_due for each in books.invoices if not each.draft)
         for (record, name), value in self.owners_edits.items():
             assert getattr(record, name) == value, "Lost the owner's edit"
+        self.check_deposits()
+
+    def check_deposits(self):
+        """Unless its match is part-way, or an undo has been undone, which may bring back such a state."""
+        changes = self.journal.changes() if self.deposits else []
+        for mark, (day, amount) in self.deposits.items():
+            matches = {each.id: each for each in changes if each.reason == mark}
+            undos = {each.id: each for each in changes if each.undoes in matches}
+            at_rest = all(each.status not in ("partial", "unknown") for each in (matches | undos).values())
+            if at_rest and not any(each.undoes in undos and each.decided_at for each in changes):
+                assert self.books.movement(TILL, day, day) == amount, f"Matching moved the balance: {matches} {undos}"
 
     def check_journal(self):
         claimed = set()
         for change in self.journal.changes():
             steps = self.journal.steps(change.id)
+            if change.tool in (RECONCILE, MATCH):
+                made = {step.made_id for step in steps if step.made_id and step.name != "open clearing account"}
+                born = [record_id for record_id, born_of in self.born_of.items() if born_of == change.id]
+                assert len(made) == len(born), f"The journal and Wave disagree on what was made: {change}"
             for step in steps:
                 if step.state in WRITTEN | {State.UNDONE} and self.carries_mark(change, step):
                     assert self.shows(change, step), f"Journalled but not in Wave: {change} {step}"
@@ -226,7 +264,7 @@ class Episode:
         arguments = CALLS[tool](self, mark) | {"reason": mark} | given
         if not given and self.random.random() < 0.1:
             arguments["dryRun"] = True
-        if re.search("create|send|record", tool) and self.random.random() < 0.4:
+        if re.search("create|send|record|reconcile|match", tool) and self.random.random() < 0.4:
             arguments["externalRef"] = mark
         self.calls.append((tool, arguments))
         return tool, arguments
@@ -243,13 +281,36 @@ class Episode:
             return [row for row in self.books.transactions if row not in {each.transaction for each in payments}]
         return payments if kind == "payments" else getattr(self.books, kind)
 
+    def some_day(self):
+        return str(FIRST_DAY + timedelta(self.random.randrange(DAYS)))
+
+    def closed_books(self):
+        """For each closed period, what each account did on each day."""
+        found = {key: Counter() for key in self.person.shelf.notebook_for(self.books.id).read(closed_periods.TOPIC)}
+        for key, postings in found.items():
+            period = Period.parse(key)
+            postings.update(
+                (row.id, row.date, line.account.name, line.amount)
+                for row in self.books.transactions
+                if row.date in period
+                for line in row.all_lines
+            )
+            postings.update((each.id, each.total) for each in self.books.invoices if each.date in period)
+        return found
+
     def record_ids(self):
         return {each.id for kind in (*OWNERS_FIELD, "payments") for each in self.live(kind)}
 
     def pick(self, kind):
-        """Never a record whose creation is in doubt: once that is altered, nothing could recognise it."""
+        """Never a record whose creation is in doubt: once that is altered, nothing could recognise it.
+
+        Nor one in the till, whose balance only matching may touch.
+        """
 
         def is_settled(record):
+            row = getattr(record, "transaction", record)
+            if kind in ("transactions", "payments") and row.anchor.account.name == TILL:
+                return False
             born_of = self.born_of.get(record.id)
             return not born_of or not any(step.state in IN_DOUBT for step in self.journal.steps(born_of))
 
@@ -277,7 +338,34 @@ def _some_payment(episode, mark):
     return {"invoiceId": payment.document.id, "paymentId": payment.id}
 
 
+def _statement(episode, mark):
+    """It overlaps earlier ones, and many of its lines share an amount."""
+    lines, choose = episode.bank_lines, episode.random.choice
+    for _ in range(3):
+        payee = choose(["TINWHISTLE COFFEE", "MAPLE STATIONERS", "TRANSFER TO CHEQUING"])
+        lines.append((episode.some_day(), f"{payee} s{len(lines)}", choose(["-4.75", f"-{50 + len(lines)}.00"])))
+    return {"accountId": "Savings", "text": csv(*sorted(lines[-choose([3, 6, 12]) :]), opening=choose([None, "0"]))}
+
+
+def _deposit(episode, mark):
+    books, day = episode.books, FIRST_DAY + timedelta(episode.free_days.pop())
+    invoices = [books.add_invoice("Northwind", "100.00") for _ in range(episode.random.randint(1, 2))]
+    amount = Decimal(100 * len(invoices) - episode.random.choice([0, 3]))
+    deposit = books.add_transaction(amount, "Sales", "PAYOUT", date=day, account=TILL)
+    episode.deposits[mark] = day, amount
+    return {"transactionId": deposit.id, "invoiceIds": [invoice.id for invoice in invoices]}
+
+
+def _period_status(episode, mark):
+    status = episode.random.choice(["closed", "closed", "lodged", "open"])
+    attested = {} if status == "open" else {"attestAccountIds": ["Chequing", "Savings", TILL]}
+    return {"period": episode.random.choice(MONTHS), "status": status, **attested}
+
+
 CALLS = {
+    RECONCILE: _statement,
+    MATCH: _deposit,
+    SET_STATUS: _period_status,
     "wave_create_customer": lambda at, mark: {"name": mark, "email": "ap@northwind.example"},
     "wave_update_customer": lambda at, mark: {"customerId": at.pick("customers").id, "website": f"{mark}.example"},
     "wave_create_invoice": lambda at, mark: {
@@ -294,11 +382,13 @@ CALLS = {
         "invoiceId": at.pick("invoices").id,
         "amount": f"{20 + len(at.calls) / 100:.2f}",
         "paymentAccountId": "Chequing",
+        "paymentDate": at.some_day(),
         "memo": mark,
     },
     "wave_delete_invoice_payment": _some_payment,
     "wave_create_transaction": lambda at, mark: {
         "description": mark,
+        "date": at.some_day(),
         "amount": "113.00",
         "direction": "withdrawal",
         "accountId": "Chequing",
@@ -316,9 +406,9 @@ CALLS = {
 
 @pytest.fixture
 def play(sandbox, env, connect, monkeypatch):
-    async def episode(seed):
+    async def episode(seed, tools=CALLS):
         async with Runtime(Settings.from_environ(env)) as person:
-            await Episode(seed, sandbox, env, connect, person, monkeypatch).play(EPISODE_STEPS)
+            await Episode(seed, sandbox, env, connect, person, monkeypatch, list(tools)).play(EPISODE_STEPS)
 
     return episode
 
@@ -342,3 +432,23 @@ async def test_a_broken_engine_is_noticed(play, monkeypatch, where, name, broken
 
     with pytest.raises(AssertionError, match=found):
         await play(0)
+
+
+async def _no_obstacles(books, steps, made_ids):
+    return [None] * len(steps)
+
+
+@pytest.mark.parametrize(
+    ("tools", "broken", "found"),
+    [
+        ([SET_STATUS, "wave_create_transaction"], (closed_periods, "closed_periods", lambda _: []), "Closed books"),
+        ([RECONCILE], (statement_imports.ImportLine, "obstacles", _no_obstacles), "Imported twice"),
+        ([MATCH], (deposits.BookDepositFee, "undo", lambda *_: []), "Matching moved the balance"),
+    ],
+    ids=["closed periods are open", "an import trusts its preview", "undoing a match leaves its fee"],
+)
+async def test_a_broken_job_is_noticed(play, monkeypatch, tools, broken, found):
+    monkeypatch.setattr(*broken)
+
+    with pytest.raises(AssertionError, match=found):
+        await play(0, tools)
