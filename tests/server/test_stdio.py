@@ -1,5 +1,8 @@
 import json
+import os
+import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -53,3 +56,18 @@ def test_starting_imports_no_tool_no_web_stack_and_no_heavy_library(cli):
     assert "waveapps_mcp.server.app" in loaded
     assert not loaded & {"waveapps_mcp.books", "waveapps_mcp.server.http", "uvicorn", "starlette", "mcp.client"}
     assert not loaded & {"httpx", "httpx2", "gql", "playwright", "keyring", "reportlab", "pdfplumber"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_at_a_terminal_it_says_what_it_is_waiting_for_and_ctrl_c_stops_it(env):
+    keyboard, terminal = os.openpty()
+    with subprocess.Popen(COMMAND, env=env, stdin=terminal, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as server:
+        try:
+            os.write(keyboard, b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+            assert json.loads(server.stdout.readline())["id"] == 1
+            server.send_signal(signal.SIGINT)
+            assert server.wait(10) == -signal.SIGINT
+        finally:
+            os.close(keyboard)
+            os.close(terminal)
+        assert b"waveapps-mcp help" in server.stderr.read()
