@@ -25,7 +25,7 @@ Answer = dict[str, Any]
 
 
 async def show_tour() -> None:
-    server = StdioServerParameters(command=sys.executable, args=["-m", "waveapps_mcp", "serve", "--demo"])
+    server = StdioServerParameters(command=sys.executable, args=["-P", "-m", "waveapps_mcp", "serve", "--demo"])
     async with Client(server, elicitation_callback=_approve) as client:
         session = await _call(client, "wave_whoami", quietly=True)
         last_month = f"{date.fromisoformat(session['today']).replace(day=1) - timedelta(days=1):%Y-%m}"

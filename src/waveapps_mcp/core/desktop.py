@@ -17,8 +17,9 @@ def open_in_browser(url: str, environ: Mapping[str, str]) -> bool:
     if not has_display(environ):
         return False
     # The address goes by stdin, since it may hold a secret and a command line is visible to other users.
+    # -P keeps the working directory, which may be the Downloads folder, off the import path.
     opener = subprocess.Popen(
-        [sys.executable, "-c", "import sys, webbrowser; webbrowser.open(sys.stdin.read())"],
+        [sys.executable, "-P", "-c", "import sys, webbrowser; webbrowser.open(sys.stdin.read())"],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
