@@ -1,4 +1,5 @@
 import re
+import socket
 
 import pytest
 from typer.testing import CliRunner
@@ -72,3 +73,13 @@ def test_a_wave_that_takes_no_request_is_one_line(examine, sandbox):
 
     assert code == 1
     assert re.findall(r"^FAIL +(\w+)", output, re.MULTILINE) == ["Network"]
+
+
+def test_a_sandbox_that_has_stopped_is_named_rather_than_the_network(examine):
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        code, output = examine(WAVE_MCP_SANDBOX_URL=address)
+
+    assert code == 1
+    assert f"Can't connect to the sandbox at {address}." in output

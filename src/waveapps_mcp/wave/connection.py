@@ -181,7 +181,11 @@ class Connection:
             async with self._slots, asyncio.timeout(REQUEST_SECONDS):
                 reply = await self._exchange(request, session)
         except httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError:
-            raise NotDelivered(f"Can't connect to Wave for {request.name}. Check the network and try again.") from None
+            if self.sandbox_url:
+                problem = f"the sandbox at {self.sandbox_url}. Start it, or unset WAVE_MCP_SANDBOX_URL to use Wave"
+            else:
+                problem = "Wave. Check the network and try again"
+            raise NotDelivered(f"Can't connect to {problem}.") from None
         except TimeoutError:
             raise NoAnswer(f"Wave didn't answer {request.name} within {REQUEST_SECONDS:.0f} s.{retry}") from None
         except httpx.HTTPError as error:  # Its text can quote a header or the URL, so only its type is shown.
