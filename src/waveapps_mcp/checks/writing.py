@@ -13,9 +13,9 @@ from secrets import token_hex
 from waveapps_mcp.checks.leftovers import Leftovers
 from waveapps_mcp.checks.visit import Visit, visiting
 from waveapps_mcp.core.errors import ConfigurationError
+from waveapps_mcp.core.files import private_dir
 from waveapps_mcp.core.settings import Access, Settings
 from waveapps_mcp.core.views import Json
-from waveapps_mcp.session.secrets import make_private
 from waveapps_mcp.session.source import SessionSource
 
 NOMINAL = "1"  # A whole unit, which every currency can carry.
@@ -76,7 +76,7 @@ async def writing(settings: Settings) -> AsyncIterator[Bench]:
         raise ConfigurationError(f"Set {CUSTOMER_VARIABLE} to the id, all digits, of a customer kept for tests.")
     if not (settings.business_id or (await SessionSource(settings, signs_in=False).current()).business_id):
         raise ConfigurationError("Set WAVE_BUSINESS_ID. The writes tier never picks a business.")
-    folder = make_private(settings.config_dir / ("live-tests-sandbox" if settings.sandbox_url else "live-tests"))
+    folder = private_dir(settings.config_dir / ("live-tests-sandbox" if settings.sandbox_url else "live-tests"))
     async with visiting(settings, Access.WRITE, folder) as visit:
         bench = await set_up(visit, customer_id)
         await bench.leftovers.remove_all()

@@ -1,4 +1,4 @@
-"""The `waveapps-mcp` command. A command imports what it needs when it runs, because a server must start quickly."""
+"""The `waveapps-mcp` command. The commands import lazily, because a server must start quickly."""
 
 import sys
 

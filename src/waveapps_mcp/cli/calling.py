@@ -1,9 +1,9 @@
 """`tools` and `call`: every tool from a shell, through the same code and access rules."""
 
+import asyncio
 import json
 import sys
 from typing import Annotated, Any
-lazy import asyncio
 
 import typer
 

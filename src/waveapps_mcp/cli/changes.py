@@ -1,24 +1,24 @@
 """`review` and `changes`: where a person sees, approves and rejects what an assistant asked for."""
 
+import asyncio
+import io
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
-lazy import asyncio
-lazy import io
 
 import typer
 
 from waveapps_mcp.cli.setup import load_settings
 from waveapps_mcp.core.errors import InvalidInput, NotAllowed
+from waveapps_mcp.core.files import write_new
 lazy from waveapps_mcp.changes.engine import Engine
 lazy from waveapps_mcp.changes.export import write_audit_log
 lazy from waveapps_mcp.changes.model import Change, State, Status
 lazy from waveapps_mcp.changes.reports import parse_row_ranges, row_ranges
 lazy from waveapps_mcp.changes.wording import described, one_line
-lazy from waveapps_mcp.core.files import write_new
 lazy from waveapps_mcp.review.local import LocalReview
 lazy from waveapps_mcp.tools.runtime import Runtime
 

@@ -1,7 +1,7 @@
 """`dashboard`: how the business is doing, on one page."""
 
+import asyncio
 from typing import Annotated
-lazy import asyncio
 
 import typer
 

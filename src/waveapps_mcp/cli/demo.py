@@ -1,10 +1,10 @@
 """`sandbox` and `demo`: the product without a Wave account."""
 
+import asyncio
 import json
 import signal
 import threading
 from typing import Annotated
-lazy import asyncio
 
 import typer
 

@@ -1,8 +1,8 @@
 """`doctor`: what is wrong, in a form that can be pasted into a bug report."""
 
+import asyncio
+import logging
 from typing import Annotated
-lazy import asyncio
-lazy import logging
 lazy import platform
 lazy from tempfile import TemporaryDirectory
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from waveapps_mcp.cli.setup import load_settings
+from waveapps_mcp.session.hints import command
 lazy from waveapps_mcp.cli.client_configs import Unreadable, config_of, is_temporary_install, server_entry
-lazy from waveapps_mcp.session.hints import command
 
 
 class ClientName(StrEnum):

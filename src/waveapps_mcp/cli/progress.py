@@ -15,9 +15,8 @@ REDRAW_SECONDS = 0.1
 
 async def with_progress[T](work: Awaitable[T]) -> T:
     progress, console = Progress(deadline=math.inf), Console(stderr=True)
-    token = current_progress.set(progress)
-    task = asyncio.ensure_future(work)
-    current_progress.reset(token)
+    with current_progress.set(progress):
+        task = asyncio.ensure_future(work)
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
     with Bar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         line = bar.add_task(progress.message, total=None)

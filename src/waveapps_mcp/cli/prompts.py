@@ -1,13 +1,13 @@
 """Questions for a person at a terminal, which a script can answer through a pipe, a line for each."""
 
+import codecs
 import os
+import select
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-lazy import codecs
 lazy import msvcrt
-lazy import select
 lazy import termios
 lazy import tty
 

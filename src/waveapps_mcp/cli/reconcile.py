@@ -1,10 +1,10 @@
 """`reconcile`: a bank file against an account, for a person at a terminal."""
 
+import asyncio
 import sys
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any
-lazy import asyncio
-lazy from dataclasses import replace
-lazy from pathlib import Path
 
 import typer
 

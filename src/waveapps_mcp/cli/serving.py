@@ -29,7 +29,7 @@ def serve(
         run = partial(serve_http, http=HttpSettings.read(own_settings))
     else:
         _import_sdk_lazily()
-        run = partial(serve_stdio)
+        run = partial(serve_stdio)  # Naming it imports it, which must happen before the collector is back on.
 
     with settings_for(demo=demo) as settings:
         gc.freeze()

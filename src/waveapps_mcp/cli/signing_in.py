@@ -1,4 +1,4 @@
-"""The commands that get, show and remove a session. What they use is imported on use, to keep `serve` quick."""
+"""The commands that get, show and remove a session."""
 
 import asyncio
 import sys

@@ -61,7 +61,8 @@ class Files:
             raise ConfigurationError(
                 f"Can't save under {self.output_dir}: {error.strerror}. Set WAVE_MCP_OUTPUT_DIR to a writable folder."
             ) from None
-        return SavedFile(path, path.name, mimetypes.guess_type(path)[0] or "application/octet-stream", len(content))
+        mime_type = mimetypes.guess_file_type(path)[0] or "application/octet-stream"
+        return SavedFile(path, path.name, mime_type, len(content))
 
 
 def read_limited(path: Path, max_bytes: int) -> bytes:
@@ -77,7 +78,7 @@ def read_limited(path: Path, max_bytes: int) -> bytes:
 
 def private_dir(path: Path) -> Path:
     try:
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.mkdir(mode=0o700, parents=True, exist_ok=True, parent_mode=0o700)
     except OSError as error:
         raise ConfigurationError(
             f"Can't create {path}: {error.strerror}. Set WAVE_MCP_CONFIG_DIR to a writable folder."

@@ -70,11 +70,8 @@ def review_app(get_runtime: Callable[[], Runtime], approver: str) -> Starlette:
     async def approve(engine: Engine, change_id: str, form: Form) -> str:
         rows = {step.row for step in engine.journal.steps(change_id)} - {0}
         unticked = {row for row in rows if str(row) not in form.get("row", [])} if "choosing" in form else set()
-        token = current_progress.set(Progress(time.monotonic() + ANSWER_SECONDS + FOLLOW_SECONDS))
-        try:
+        with current_progress.set(Progress(time.monotonic() + ANSWER_SECONDS + FOLLOW_SECONDS)):
             return (await engine.approve(change_id, approver, unticked)).id
-        finally:
-            current_progress.reset(token)
 
     async def reject(engine: Engine, change_id: str, form: Form) -> str:
         return engine.discard(change_id, approver).id

@@ -36,13 +36,12 @@ class Calls:
     ) -> types.CallToolResult | types.InputRequiredResult:
         self.runtime.keep_session_alive()
         progress = Progress()
-        token = current_progress.set(progress)
         reporter = asyncio.create_task(_report_progress(context, progress))
         try:
-            answer = await self._answer(context, params, caller)
+            with current_progress.set(progress):
+                answer = await self._answer(context, params, caller)
         finally:
             reporter.cancel()
-            current_progress.reset(token)
         if isinstance(answer, types.InputRequiredResult):
             return answer
         content: list[types.ContentBlock] = [types.TextContent(text=answer.text)]

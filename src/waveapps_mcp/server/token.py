@@ -6,8 +6,9 @@ from dataclasses import replace
 from filelock import FileLock, Timeout
 
 from waveapps_mcp.core.errors import ConfigurationError
+from waveapps_mcp.core.files import private_dir
 from waveapps_mcp.core.settings import Settings
-from waveapps_mcp.session.secrets import UNLOCK_SECONDS, StoreUnavailable, make_private, open_store
+from waveapps_mcp.session.secrets import UNLOCK_SECONDS, StoreUnavailable, open_store
 
 _STORED_NAME = "http-token"
 
@@ -44,7 +45,7 @@ def stored_token(settings: Settings, *, renew: bool = False) -> str:
     # It is no Wave credential and never goes to a sandbox, so the same one serves with or without one.
     store = open_store(replace(settings, sandbox_url=None))
     try:
-        with FileLock(make_private(settings.config_dir) / "http-token.lock", timeout=UNLOCK_SECONDS, mode=0o600):
+        with FileLock(private_dir(settings.config_dir) / "http-token.lock", timeout=UNLOCK_SECONDS, mode=0o600):
             token = None if renew else store.get(_STORED_NAME)
             if not token:
                 token = secrets.token_hex(32)

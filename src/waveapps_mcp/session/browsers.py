@@ -35,7 +35,7 @@ async def find_browser(settings: Settings) -> str:
 
 
 def silence_playwright() -> None:
-    """Call before importing it, which is when it reads these. They make it print every password and cookie."""
+    """Call before its first use. These make it print every password and cookie."""
     for variable in ("DEBUG", "DEBUGP", "PWDEBUG"):
         os.environ.pop(variable, None)
 

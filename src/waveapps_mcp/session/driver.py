@@ -18,13 +18,13 @@ from urllib.parse import urlsplit
 from playwright.async_api import BrowserContext, Error, Locator, Page, Playwright, async_playwright
 
 from waveapps_mcp.core.errors import ConfigurationError
+from waveapps_mcp.core.files import private_dir
 from waveapps_mcp.core.settings import Settings
 from waveapps_mcp.session import pages
 from waveapps_mcp.session.autofill import Autofill, Move
 from waveapps_mcp.session.errors import PagesUnreachable, SignInFailed
 from waveapps_mcp.session.pages import Look, Site, Step
 from waveapps_mcp.session.pasted import is_usable
-from waveapps_mcp.session.secrets import make_private
 from waveapps_mcp.session.vault import Login
 from waveapps_mcp.wave.credentials import Session
 
@@ -62,7 +62,7 @@ class Browser:
         while True:
             try:
                 return await playwright.chromium.launch_persistent_context(
-                    make_private(self.profile),
+                    private_dir(self.profile),
                     executable_path=self.executable,
                     headless=not window,
                     no_viewport=window,
@@ -100,7 +100,8 @@ class Browser:
         except Error as error:
             if page.is_closed():
                 raise
-            raise PagesUnreachable(f"The browser can't reach {site.app_origin} ({_kind(error)}).") from None
+            problem = f"The browser can't reach {site.app_origin} ({_kind(error)})."
+            raise PagesUnreachable(f"{problem} Check the network.") from None
         autofill = Autofill(site, login, window=window, now=time.time())
         told = None
         while not page.is_closed():

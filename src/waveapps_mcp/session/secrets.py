@@ -81,17 +81,10 @@ async def off_loop[T](work: Callable[[], T]) -> T:
         raise StoreUnavailable("The keyring didn't answer. Unlock it or answer its prompt, then try again.") from None
 
 
-def make_private(folder: Path) -> Path:
-    """Creates every missing level for this user alone, which `mkdir(parents=True)` does only for the last."""
-    if not folder.parent.exists():
-        make_private(folder.parent)
-    return private_dir(folder)
-
-
 def write_private(path: Path, text: str) -> None:
     """Replaces a file in one step, with mode 0600 from its first byte."""
     try:
-        descriptor, draft = tempfile.mkstemp(dir=make_private(path.parent), prefix=".draft-")
+        descriptor, draft = tempfile.mkstemp(dir=private_dir(path.parent), prefix=".draft-")
         try:
             with os.fdopen(descriptor, "wb") as file:
                 file.write(text.encode())

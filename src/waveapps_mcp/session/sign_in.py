@@ -9,11 +9,12 @@ lazy from filelock import FileLock, Timeout
 
 from waveapps_mcp.core.desktop import has_display
 from waveapps_mcp.core.errors import ConfigurationError, SignedOut
+from waveapps_mcp.core.files import private_dir
 from waveapps_mcp.session.browsers import find_browser, silence_playwright
 from waveapps_mcp.session.checking import CheckedSession, check_session
-from waveapps_mcp.session.errors import PasswordRefused, PersonNeeded, SignInFailed
+from waveapps_mcp.session.errors import PagesUnreachable, PasswordRefused, PersonNeeded, SignInFailed
 from waveapps_mcp.session.hints import command
-from waveapps_mcp.session.secrets import make_private, off_loop
+from waveapps_mcp.session.secrets import off_loop
 from waveapps_mcp.session.vault import Login, Vault
 from waveapps_mcp.wave.credentials import Session
 lazy from waveapps_mcp.session.driver import Browser
@@ -31,7 +32,7 @@ class SignInBusy(SignedOut):
 @asynccontextmanager
 async def sign_in_lock(vault: Vault, say: Say, wait: float = LOCK_WAIT_SECONDS) -> AsyncIterator[None]:
     """Held by whatever opens the profile. The OS releases it when its holder dies, however that happens."""
-    lock = FileLock(make_private(vault.folder) / "profile.lock", mode=0o600)
+    lock = FileLock(private_dir(vault.folder) / "profile.lock", mode=0o600)
     give_up_at, told = time.monotonic() + wait, False
     while not lock.is_locked:
         try:
@@ -82,6 +83,8 @@ async def sign_in_by_password(vault: Vault, login: Login, say: Say, *, window: b
     except PasswordRefused as error:
         vault.remember_refusal(login)
         raise PasswordRefused(f"{error} {vault.after_refusal}") from None
+    except PagesUnreachable:
+        raise  # Another way of signing in wouldn't get there either.
     except SignInFailed as error:
         login_or = f"Run {command(vault.settings, 'login')}, or"
         first = login_or if has_display(vault.settings.environ) else "There is no display here, so"

@@ -21,7 +21,7 @@ import msgspec
 lazy from filelock import FileLock
 
 from waveapps_mcp.core.errors import ConfigurationError, ConnectorError, InvalidInput, SignedOut
-from waveapps_mcp.core.files import read_limited
+from waveapps_mcp.core.files import private_dir, read_limited
 from waveapps_mcp.core.settings import Settings
 from waveapps_mcp.session.errors import NoPassword, PasswordRefused
 from waveapps_mcp.session.hints import command
@@ -29,7 +29,6 @@ from waveapps_mcp.session.secrets import (
     KeyringStore,
     StoreUnavailable,
     file_store,
-    make_private,
     open_store,
     read_private,
     state_dir,
@@ -232,7 +231,7 @@ class Vault:
     def _saving(self) -> Iterator[None]:
         # Two writers at once would each take the other's value, read back, for a dropped write.
         try:
-            with FileLock(make_private(self.folder) / "saving.lock", timeout=30, mode=0o600):
+            with FileLock(private_dir(self.folder) / "saving.lock", timeout=30, mode=0o600):
                 yield
                 (self.folder / "paused.json").unlink(missing_ok=True)
                 write_private(self.folder / "revision", uuid.uuid4().hex)
