@@ -52,6 +52,25 @@ def test_toml_keeps_its_comments(text):
     assert (ours["args"][-1], ours["env"]) == ("--demo", {"WAVE_MCP_ACCESS": "read"})
 
 
+@pytest.mark.parametrize(("level", "kept"), [("write", {}), ("stage", {"WAVE_MCP_ACCESS": "stage"})])
+@pytest.mark.parametrize("client", ["cursor", "codex"])
+@pytest.mark.parametrize("trial", ["demo", "sandbox"])
+def test_leaving_made_up_books_keeps_a_cautious_level_but_not_a_free_hand(client, trial, level, kept, monkeypatch):
+    def entry():
+        config = config_of(client, {})
+        return (tomllib if client == "codex" else json).loads(config.path.read_text())[config.servers_key]["waveapps"]
+
+    with monkeypatch.context() as shell:
+        if trial == "sandbox":
+            shell.setenv("WAVE_MCP_SANDBOX_URL", "http://127.0.0.1:8900")
+        install(client, "--access", level, *(["--demo"] if trial == "demo" else []))
+    assert ("WAVE_MCP_SANDBOX_URL" in entry()["env"]) == (trial == "sandbox")
+
+    install(client)
+
+    assert (entry()["args"][-1], entry()["env"]) == ("serve", kept)
+
+
 @pytest.mark.parametrize(
     ("client", "text"),
     [("vscode", '// mine\n{"servers": {}}'), ("cursor", '{"mcpServers": []}'), ("cursor", "[]"), ("codex", "a = = 1")],

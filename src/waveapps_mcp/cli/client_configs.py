@@ -15,9 +15,10 @@ import tomlkit
 from waveapps_mcp.core.files import write_new
 
 SERVER_NAME = "waveapps"
+_SANDBOX, _ACCESS = "WAVE_MCP_SANDBOX_URL", "WAVE_MCP_ACCESS"
 
 # A client starts the server without the shell's environment, and it must still find the stored session.
-_CARRIED_VARIABLES = ("WAVE_MCP_CONFIG_DIR", "WAVE_MCP_SECRET_STORE", "WAVE_MCP_BROWSER_PATH")
+_CARRIED_VARIABLES = ("WAVE_MCP_CONFIG_DIR", "WAVE_MCP_SECRET_STORE", "WAVE_MCP_BROWSER_PATH", _SANDBOX)
 _LINUX_DESKTOP_VARIABLES = ["DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR"]
 
 
@@ -59,6 +60,11 @@ class ClientConfig:
         """An entry that is there keeps its other settings, such as its own variables."""
         servers = _table(document).setdefault(self.servers_key, {})
         ours = _table(_table(servers).setdefault(SERVER_NAME, {}))
+        variables = _table(ours.get("env", {}))
+        if _is_trial(ours) and not _is_trial(entry):
+            variables.pop(_SANDBOX, None)
+            if str(variables.get(_ACCESS)).strip().lower() == "write":  # A free hand with made-up books, not real ones.
+                del variables[_ACCESS]
         for key, value in (self.extras | entry).items():
             if key == "env":
                 _table(ours.setdefault("env", {})).update(value)
@@ -102,7 +108,7 @@ def server_entry(environ: Mapping[str, str], *, demo: bool, access: str | None) 
     if "WAVE_MCP_CONFIG_DIR" in variables:
         variables["WAVE_MCP_CONFIG_DIR"] = str(Path(variables["WAVE_MCP_CONFIG_DIR"]).expanduser().absolute())
     if access:
-        variables["WAVE_MCP_ACCESS"] = access
+        variables[_ACCESS] = access
     # -P keeps the folder that the client starts us in off the import path.
     arguments = ["-P", "-m", "waveapps_mcp", "serve", *(["--demo"] if demo else [])]
     return {"command": sys.executable, "args": arguments, **({"env": variables} if variables else {})}
@@ -110,6 +116,10 @@ def server_entry(environ: Mapping[str, str], *, demo: bool, access: str | None) 
 
 def is_temporary_install() -> bool:
     return f"{os.sep}archive-v" in os.path.realpath(sys.prefix)
+
+
+def _is_trial(entry: Mapping[str, Any]) -> bool:
+    return "--demo" in (entry.get("args") or []) or _SANDBOX in entry.get("env", {})
 
 
 def _table(value: Any) -> MutableMapping[str, Any]:

@@ -28,7 +28,7 @@ class Level(StrEnum):
 def install(
     client: ClientName,
     demo: Annotated[bool, typer.Option("--demo", help="Serve made-up books instead of yours.")] = False,
-    access: Annotated[Level | None, typer.Option(help="What the assistant may do alone. Normally edit.")] = None,
+    access: Annotated[Level | None, typer.Option(help="What the assistant may do alone. At first, edit.")] = None,
     only_print: Annotated[bool, typer.Option("--print", help="Print the entry, and change nothing.")] = False,
 ) -> None:
     """Add this server to a client's configuration, keeping a backup and everything else in the file."""
