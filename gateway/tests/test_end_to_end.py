@@ -89,7 +89,7 @@ def test_every_configuration_problem_is_listed_together(tmp_path):
         WAVE_MCP_HTTP_TOKEN_FILE=str(tmp_path / "missing"),
     )
 
-    named = {line.split()[1].rstrip(":") for line in ran.stderr.splitlines()[1:]}
+    named = {line.split()[1].rstrip(":") for line in ran.stderr.splitlines() if line.startswith("- ")}
     assert ran.returncode == 2 and "too-short" not in ran.stderr
     assert named == {
         *("BASE_URL", "WAVE_GATEWAY_PORT", "JWT_SIGNING_KEY_FILE", "WAVE_MCP_HTTP_TOKEN_FILE"),

@@ -89,3 +89,4 @@ async def test_taking_an_owner_off_the_list_ends_what_they_approved(google, goog
             None, **google_settings | {"ALLOWED_EMAILS": emails, "BASE_URL": google.address}
         ) as later:
             assert await later.accepts(tokens) is accepted
+    assert [each["access"] for each in listed()] == ["disabled by ALLOWED_EMAILS"]

@@ -45,10 +45,15 @@ async def test_another_address_or_signing_key_signs_everyone_out(alone, tmp_path
     tokens = await alone.tokens()
     (tmp_path / "key").write_text("k" * 64)
 
-    for variables in ({"BASE_URL": PUBLIC}, {"BASE_URL": alone.address, "JWT_SIGNING_KEY_FILE": str(tmp_path / "key")}):
-        async with gateway_at(None, **variables) as moved:
+    for setting, value in {"BASE_URL": PUBLIC, "JWT_SIGNING_KEY_FILE": str(tmp_path / "key")}.items():
+        async with gateway_at(None, **{"BASE_URL": alone.address, setting: value}) as moved:
             assert not await moved.accepts(tokens)
             assert (await moved.refresh(tokens)).json()["error"] == "invalid_grant"
+        assert [each["access"] for each in listed()] == [f"disabled by {setting}"]
+
+    async with gateway_at(None, BASE_URL=alone.address) as restored:
+        assert await restored.accepts(tokens)
+    assert [each["access"] for each in listed()] == ["wave:stage"]
 
 
 async def test_a_frozen_version_1_file_still_works(folder, monkeypatch):
@@ -66,7 +71,7 @@ async def test_a_frozen_version_1_file_still_works(folder, monkeypatch):
 
 def test_a_newer_or_damaged_file_is_left_alone(folder):
     with closing(State(folder)) as state:
-        state.run("PRAGMA user_version = 2")
+        state.run("PRAGMA user_version = 99")
     with pytest.raises(ConfigurationError, match="newer gateway"):
         State(folder)
 

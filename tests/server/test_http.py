@@ -168,7 +168,7 @@ async def test_an_agent_never_rises_above_the_servers_level_and_is_never_asked(e
     [
         ({"WAVE_MCP_BIND": "0.0.0.0", "WAVE_MCP_SECRET_STORE": "file"}, "other machines can reach"),
         ({"WAVE_MCP_HTTP_TOKEN": TOKEN, "WAVE_MCP_HTTP_TOKEN_FILE": "~/empty"}, "both set"),
-        ({"WAVE_MCP_HTTP_TOKEN_FILE": "~/missing"}, "can't read"),
+        ({"WAVE_MCP_HTTP_TOKEN_FILE": "~/missing"}, "Can't read"),
         ({"WAVE_MCP_HTTP_TOKEN_FILE": "~/empty"}, "is empty"),
         ({"WAVE_MCP_HTTP_TOKEN": f"{TOKEN}\nmore"}, "one line of ASCII"),
         ({"WAVE_MCP_PORT": "65536"}, "WAVE_MCP_PORT"),

@@ -10,10 +10,11 @@ from typing import Annotated
 
 import typer
 
+from waveapps_mcp.cli.program import new_program, run_program
 from waveapps_mcp.cli.setup import load_settings
-from waveapps_mcp.core.errors import Ambiguous, ConfigurationError, ConnectorError, InvalidInput, NotFound
+from waveapps_mcp.core.errors import Ambiguous, InvalidInput, NotFound
 from waveapps_mcp.core.settings import Access, is_loopback
-from waveapps_mcp.core.text import folded, visible
+from waveapps_mcp.core.text import folded
 from waveapps_mcp_gateway import redirects
 from waveapps_mcp_gateway.approvals import Approvals, Connecting
 from waveapps_mcp_gateway.grants import Grant, Grants
@@ -24,14 +25,7 @@ lazy from waveapps_mcp.server.listening import WebServer, address_of, open_liste
 lazy from waveapps_mcp_gateway.app import Gateway
 lazy from waveapps_mcp_gateway.config import Config
 
-CONFIGURATION_EXIT_CODE = 2
-
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,  # Its tracebacks can show local variables, and so secrets.
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+app = new_program()
 log = logging.getLogger(__name__)
 
 
@@ -126,11 +120,7 @@ def revoke(
 
 
 def main() -> None:
-    try:
-        app(prog_name="waveapps-mcp-gateway")
-    except ConnectorError as error:
-        typer.echo(visible(str(error)), err=True)
-        sys.exit(CONFIGURATION_EXIT_CODE if isinstance(error, ConfigurationError) else 1)
+    run_program(app, "waveapps-mcp-gateway", configuration_exit_code=2)
 
 
 @contextmanager
@@ -172,10 +162,11 @@ def _named(grants: list[Grant], given: str) -> list[Grant]:
 
 def _described(grant: Grant) -> dict[str, str | None]:
     used = grant.last_used_at and datetime.fromtimestamp(grant.last_used_at).astimezone()
+    access = "review page" if grant.access is None else f"wave:{grant.access}"
     return {
         "id": grant.id,
         "name": grant.name,
-        "access": "review page" if grant.access is None else f"wave:{grant.access}",
+        "access": f"disabled by {grant.disabled_by}" if grant.disabled_by else access,
         "redirectHost": grant.redirect_host,
         "approvedBy": grant.email or "pairing",
         "lastUsed": used.isoformat(" ", "minutes") if used else None,

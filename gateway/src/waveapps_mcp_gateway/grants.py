@@ -4,7 +4,7 @@ import json
 import secrets
 import sqlite3
 import time
-from dataclasses import astuple, dataclass, field, fields
+from dataclasses import astuple, dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any
 
@@ -34,6 +34,8 @@ class Grant:
     email: str | None  # Of the Google account that approved it. None if it was paired.
     approved_at: float = field(default_factory=time.time)
     last_used_at: float | None = None
+    key_id: str | None = None  # Of the signing key behind its tokens' digests.
+    disabled_by: str | None = None  # The setting that shut it out when the gateway last started.
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ class Grants:
     def add(self, grant: Grant, kind: Kind, seconds: float, details: dict[str, Any]) -> str:
         """Returns its first token."""
         with self._state.transaction():
-            self._state.run("INSERT INTO grants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *astuple(grant))
+            row = astuple(replace(grant, key_id=self._state.key_id))
+            self._state.run(f"INSERT INTO grants VALUES ({', '.join('?' * len(row))})", *row)
             return self.issue(grant.id, kind, seconds, details)
 
     def issue(self, grant_id: str, kind: Kind, seconds: float, details: dict[str, Any]) -> str:
@@ -79,6 +82,9 @@ class Grants:
     def note_use(self, grant: Grant) -> None:
         if time.time() - (grant.last_used_at or 0) > _NOTE_USE_SECONDS:
             self._state.run("UPDATE grants SET last_used_at = ? WHERE id = ?", time.time(), grant.id)
+
+    def note_disabled(self, grant: Grant, setting: str | None) -> None:
+        self._state.run("UPDATE grants SET disabled_by = ? WHERE id = ?", setting, grant.id)
 
     def stands(self, grant_id: str) -> bool:
         return bool(self._state.run("SELECT 1 FROM grants WHERE id = ?", grant_id))

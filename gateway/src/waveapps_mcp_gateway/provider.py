@@ -41,14 +41,22 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         self.clients = Clients(state, config.redirect_hosts)
         self.approvals = Approvals(state)
         self.grants = Grants(state)
+        # For `agents`, which runs without these settings. Nothing is deleted, so a mistyped setting loses nothing.
+        for grant in self.grants.all():
+            self.grants.note_disabled(grant, self._disabling_setting(grant))
 
     def admitted(self, secret: str, kind: Kind) -> Token | None:
-        """A token counts only at the address that it was issued for, and while its approver is still an owner."""
         token = self.grants.find(secret, kind)
+        return token if token and not self._disabling_setting(token.grant) else None
+
+    def _disabling_setting(self, grant: Grant) -> str | None:
+        """A grant counts only at its own address, under its own key, and while its approver is still an owner."""
         owners = self.config.google.allowed_emails if self.config.google else ()
-        if token and token.grant.audience == self.config.resource and token.grant.email in (None, *owners):
-            return token
-        return None
+        if grant.audience != self.config.resource:
+            return "BASE_URL"
+        if grant.key_id not in (None, self.state.key_id):
+            return "JWT_SIGNING_KEY_FILE"
+        return None if grant.email in (None, *owners) else "ALLOWED_EMAILS"
 
     def ask_owner(self, approval: Approval) -> str:
         """The address of the page that does."""

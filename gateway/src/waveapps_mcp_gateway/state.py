@@ -1,7 +1,6 @@
 """The gateway's SQLite file, which the commands share with the running gateway. Secrets are kept only as digests."""
 
 import hmac
-import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -9,18 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from waveapps_mcp.core.errors import ConfigurationError
 from waveapps_mcp.core.settings import Settings
+from waveapps_mcp.core.sqlite import open_database
 
-SCHEMA_VERSION = 1
 FILE_NAME = "gateway.sqlite3"
 UNAPPROVED_SECONDS = 24 * 3600
 MOST_UNAPPROVED = 1000
 
-_SCHEMA = f"""
-BEGIN;
+_SCHEMA = """
 CREATE TABLE clients (id TEXT PRIMARY KEY, body TEXT NOT NULL, registered_at REAL NOT NULL, approved INTEGER NOT NULL);
 CREATE TABLE requests (id TEXT PRIMARY KEY, body TEXT NOT NULL, expires_at REAL NOT NULL);
 CREATE TABLE grants (
@@ -32,9 +28,8 @@ CREATE TABLE tokens (
     expires_at REAL NOT NULL, spent INTEGER NOT NULL, details TEXT NOT NULL
 );
 CREATE INDEX tokens_by_grant ON tokens (grant_id);
-PRAGMA user_version = {SCHEMA_VERSION};
-COMMIT;
 """
+_MIGRATIONS = [_SCHEMA, "ALTER TABLE grants ADD key_id TEXT; ALTER TABLE grants ADD disabled_by TEXT"]
 
 
 def state_dir(settings: Settings) -> Path:
@@ -48,18 +43,9 @@ class State:
         path = folder / FILE_NAME
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(path.with_suffix(".lock"), timeout=10, mode=0o600):
-                if not path.exists():  # SQLite gives its side files the mode of this one.
-                    os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-                self._connection = sqlite3.connect(path, timeout=10, isolation_level=None)
-                self._connection.row_factory = sqlite3.Row
-                version = self.run("PRAGMA user_version")[0][0]
-                if version > SCHEMA_VERSION:
-                    self.close()
-                    raise ConfigurationError(f"{path} was written by a newer gateway. Upgrade this one.")
-                self._connection.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;")
-                if version == 0:
-                    self._connection.executescript(_SCHEMA)
+            self._connection = open_database(path, _MIGRATIONS, "gateway")
+            self._connection.row_factory = sqlite3.Row
+            self.run("PRAGMA foreign_keys = ON")
         except (OSError, sqlite3.Error) as error:
             raise ConfigurationError(
                 f"{path} can't be used: {error}. Fix that, or set WAVE_GATEWAY_STATE_DIR elsewhere."
@@ -67,6 +53,11 @@ class State:
 
     def digest(self, secret: str) -> str:
         return hmac.digest(self._key, secret.encode(errors="replace"), "sha256").hex()
+
+    @property
+    def key_id(self) -> str:
+        """Tells one signing key from another, and reveals neither."""
+        return self.digest("key id")[:16]
 
     def run(self, statement: str, *values: Any) -> list[sqlite3.Row]:
         return self._connection.execute(statement, values).fetchall()

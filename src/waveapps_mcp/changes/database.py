@@ -1,6 +1,5 @@
 """The journal's SQLite file: its schema and version, and transactions that several processes can share."""
 
-import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,17 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from waveapps_mcp.core.errors import ConfigurationError
 from waveapps_mcp.core.files import private_dir
-
-SCHEMA_VERSION = 1
-BUSY_SECONDS = 10
+from waveapps_mcp.core.sqlite import open_database
 
 # A change and a step are each one JSON document. The columns that queries need are generated from it.
-_SCHEMA = f"""
-BEGIN;
+_SCHEMA = """
 CREATE TABLE changes (
     sequence INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
@@ -53,9 +47,9 @@ CREATE TABLE notes (
 ) WITHOUT ROWID;
 CREATE TABLE turns (key TEXT PRIMARY KEY, change_id TEXT NOT NULL, ended_at REAL) WITHOUT ROWID;
 CREATE INDEX turns_under_way ON turns (change_id) WHERE ended_at IS NULL;
-PRAGMA user_version = {SCHEMA_VERSION};
-COMMIT;
 """
+_MIGRATIONS = [_SCHEMA]
+SCHEMA_VERSION = len(_MIGRATIONS)
 
 
 class Database:
@@ -89,18 +83,9 @@ class Database:
     @cached_property
     def _connection(self) -> sqlite3.Connection:
         private_dir(self.path.parent)
-        # The lock is for a new file: SQLite doesn't wait its turn to change the journal mode.
-        with self._explained(), FileLock(self.path.with_suffix(".lock"), timeout=BUSY_SECONDS, mode=0o600):
-            if not self.path.exists():  # SQLite gives its side files the mode of this one.
-                os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-            connection = sqlite3.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
-            (version,) = connection.execute("PRAGMA user_version").fetchone()
-            if version > SCHEMA_VERSION:
-                connection.close()
-                raise ConfigurationError(f"{self.path} was written by a newer waveapps-mcp. Upgrade this one.")
-            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-            if version == 0:
-                connection.executescript(_SCHEMA)
+        with self._explained():
+            connection = open_database(self.path, _MIGRATIONS, "waveapps-mcp")
+            connection.execute("PRAGMA synchronous = NORMAL")
             return connection
 
     @contextmanager

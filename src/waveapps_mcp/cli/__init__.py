@@ -1,7 +1,5 @@
 """The `waveapps-mcp` command. The commands import lazily, because a server must start quickly."""
 
-import sys
-
 import typer
 
 from waveapps_mcp import __version__
@@ -17,17 +15,9 @@ from waveapps_mcp.cli import (
     signing_in,
     statement,
 )
-from waveapps_mcp.core.errors import ConnectorError
-from waveapps_mcp.core.text import visible
+from waveapps_mcp.cli.program import new_program, run_program
 
-USAGE_EXIT_CODE = 64
-
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,  # Its tracebacks can show local variables, and so secrets.
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+app = new_program()
 app.command()(serving.serve)
 app.command()(serving.token)
 app.command()(signing_in.login)
@@ -66,16 +56,4 @@ def without_command(context: typer.Context, version: bool = typer.Option(False, 
 
 
 def main() -> None:
-    try:
-        sys.exit(app(prog_name="waveapps-mcp", standalone_mode=False))
-    except ConnectorError as error:
-        typer.echo(visible(str(error)), err=True)
-        sys.exit(1)
-    except typer.Abort:
-        sys.exit(130)
-    except typer.TyperException as error:
-        # Typer's own code for bad usage is 2, which the sign-in commands give another meaning.
-        typer.echo(
-            f"{error.format_message()}\nUsage: waveapps-mcp [COMMAND]. `waveapps-mcp help` lists them.", err=True
-        )
-        sys.exit(USAGE_EXIT_CODE)
+    run_program(app, "waveapps-mcp")

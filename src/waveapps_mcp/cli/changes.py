@@ -24,9 +24,7 @@ lazy from waveapps_mcp.tools.runtime import Runtime
 
 APPROVER = "a person at the terminal"
 
-app = typer.Typer(
-    help="List, show, approve, reject, settle and export changes.", no_args_is_help=True, rich_markup_mode=None
-)
+app = typer.Typer(help="List, show, approve, reject, settle and export changes.", no_args_is_help=True)
 ChangeId = Annotated[str, typer.Argument(help="From `waveapps-mcp changes list`.")]
 
 

@@ -8,19 +8,14 @@ from filelock import FileLock, Timeout
 from waveapps_mcp.core.errors import ConfigurationError
 from waveapps_mcp.core.files import private_dir
 from waveapps_mcp.core.settings import Settings
-from waveapps_mcp.session.secrets import UNLOCK_SECONDS, StoreUnavailable, open_store
+from waveapps_mcp.session.secrets import UNLOCK_SECONDS, StoreUnavailable, open_store, read_secret_file
 
 _STORED_NAME = "http-token"
 
 
 def secret_in_file(settings: Settings, variable: str) -> str:
     path = settings.path(variable, "")
-    try:
-        secret = path.read_text(encoding="utf-8-sig").strip()
-    except OSError as error:
-        raise ConfigurationError(f"{variable}: can't read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeError:
-        raise ConfigurationError(f"{variable}: {path} is not UTF-8 text. Save it as UTF-8.") from None
+    secret = read_secret_file(variable, path)
     if not secret:
         raise ConfigurationError(f"{variable}: {path} is empty. Put the secret in it.")
     return secret

@@ -4,6 +4,7 @@ Every method may block, on a keyring's unlock prompt for one, so async code call
 """
 
 import asyncio
+import logging
 import os
 import re
 import sys
@@ -12,13 +13,14 @@ import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import anyio.to_thread
 lazy import keyring
 
-from waveapps_mcp.core.errors import ConfigurationError
-from waveapps_mcp.core.files import private_dir
+from waveapps_mcp.core.errors import ConfigurationError, InvalidInput
+from waveapps_mcp.core.files import private_dir, read_limited
 from waveapps_mcp.core.progress import seconds_left
 from waveapps_mcp.core.settings import Settings
 
@@ -27,6 +29,8 @@ UNLOCK_SECONDS = 120.0
 PART_LENGTH = 640
 _INDEX = re.compile(r"waveapps-mcp-parts:1:([0-9a-f]{8}):(\d{1,4})")
 _USE_FILES = "set WAVE_MCP_SECRET_STORE=file to keep secrets in files that only you can read"
+
+log = logging.getLogger(__name__)
 
 
 class StoreUnavailable(ConfigurationError):
@@ -104,6 +108,23 @@ def read_private(path: Path) -> str | None:
         return None
     except OSError as error:
         raise _file_problem("read", path, error) from None
+
+
+def read_secret_file(variable: str, path: Path) -> str | None:
+    try:
+        text = read_limited(path, 1_000_000).decode("utf-8-sig")
+    except InvalidInput as error:
+        raise ConfigurationError(f"{variable}: {error}") from None
+    except UnicodeDecodeError:
+        raise ConfigurationError(f"{variable}: {path} is not UTF-8 text. Save it again as UTF-8.") from None
+    if sys.platform != "win32" and path.stat().st_mode & 0o077:
+        _warn_once(f"{variable}: {path} is open to other users. Run chmod 600 on it.")
+    return text.strip() or None
+
+
+@cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)
 
 
 def _file_problem(verb: str, path: Path, error: OSError) -> StoreUnavailable:

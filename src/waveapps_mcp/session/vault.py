@@ -4,24 +4,21 @@ Secrets go to the secret store. The files beside the browser profile hold none.
 """
 
 import hashlib
-import logging
 import math
 import shutil
-import sys
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
 
 import msgspec
 lazy from filelock import FileLock
 
-from waveapps_mcp.core.errors import ConfigurationError, ConnectorError, InvalidInput, SignedOut
-from waveapps_mcp.core.files import private_dir, read_limited
+from waveapps_mcp.core.errors import ConnectorError, SignedOut
+from waveapps_mcp.core.files import private_dir
 from waveapps_mcp.core.settings import Settings
 from waveapps_mcp.session.errors import NoPassword, PasswordRefused
 from waveapps_mcp.session.hints import command
@@ -31,6 +28,7 @@ from waveapps_mcp.session.secrets import (
     file_store,
     open_store,
     read_private,
+    read_secret_file,
     state_dir,
     write_private,
 )
@@ -40,8 +38,6 @@ from waveapps_mcp.wave.credentials import Session
 VERSION = 1
 PASSWORD, TOTP_SECRET = "password", "totp-secret"
 SECRET_FILE_VARIABLES = {PASSWORD: "WAVE_PASSWORD_FILE", TOTP_SECRET: "WAVE_TOTP_SECRET_FILE"}
-
-log = logging.getLogger(__name__)
 
 
 class _Versioned(msgspec.Struct, frozen=True, rename="camel"):
@@ -138,7 +134,7 @@ class Vault:
         if not self.uses_secret_files:
             return self.store.get(name)
         path = self.secret_file(name)
-        return _read_secret_file(SECRET_FILE_VARIABLES[name], path) if path else None
+        return read_secret_file(SECRET_FILE_VARIABLES[name], path) if path else None
 
     def secret_file(self, name: str) -> Path | None:
         variable = SECRET_FILE_VARIABLES[name]
@@ -251,20 +247,3 @@ def _remove(path: Path) -> bool:
     except OSError as error:
         raise StoreUnavailable(f"Can't delete {path}: {error.strerror}. Delete it yourself.") from None
     return True
-
-
-def _read_secret_file(variable: str, path: Path) -> str | None:
-    try:
-        text = read_limited(path, 1_000_000).decode("utf-8-sig")
-    except InvalidInput as error:
-        raise ConfigurationError(f"{variable}: {error}") from None
-    except UnicodeDecodeError:
-        raise ConfigurationError(f"{variable}: {path} is not UTF-8 text. Save it again as UTF-8.") from None
-    if sys.platform != "win32" and path.stat().st_mode & 0o077:
-        _warn_once(f"{variable}: {path} is open to other users. Run chmod 600 on it.")
-    return text.strip() or None
-
-
-@cache
-def _warn_once(message: str) -> None:
-    log.warning("%s", message)
