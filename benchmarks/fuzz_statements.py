@@ -15,7 +15,7 @@ import zipfile
 from pathlib import Path
 
 from waveapps_mcp.core.errors import ConnectorError, InvalidInput
-from waveapps_mcp.statements import pdf, pdf_words
+from waveapps_mcp.statements import pdf_lines, pdf_words
 from waveapps_mcp.statements.model import ReadOptions
 from waveapps_mcp.statements.reader import read_statement
 
@@ -36,9 +36,11 @@ ANSWERS = [
 
 def seeds() -> list[bytes]:
     sys.path.insert(0, str(ROOT))
-    from tests.statements.test_layouts import LAYOUTS
+    from tests.statements.test_layouts import LAYOUTS, pdf
+    from tests.statements.test_misreadings import BANK, CARD, PDFS
 
     files = [path.read_bytes() for path in sorted((ROOT / "tests/statements/samples").glob("*.[co][sf][vx]"))]
+    files += [source.encode() for source, _ in (BANK | CARD).values()] + [pdf(*pages) for pages in PDFS.values()]
     return files + [source if isinstance(source, bytes) else source.encode() for *_, source in LAYOUTS.values()]
 
 
@@ -92,7 +94,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="the first case; a finding repeats from its own number")
     arguments = parser.parse_args()
     logging.disable()
-    pdf.read_pages = pages_read_here
+    pdf_lines.read_pages = pages_read_here
     signal.signal(signal.SIGPROF, interrupt)
     files, findings, case = seeds(), {}, arguments.seed
     deadline = time.monotonic() + arguments.seconds

@@ -12,7 +12,7 @@ lazy from iso4217 import Currency
 from waveapps_mcp.core.money import decimal_places
 from waveapps_mcp.statements.model import DecimalMark, Question, quoted
 
-BLANKS = frozenset({"", "-", "--", "–", "—", "−"})
+BLANKS = frozenset({"", "-", "--", "–", "—", "−", "N/A", "n/a", "NA", "null", "NULL"})
 
 _SYMBOLS = {
     "€": "EUR",
@@ -64,7 +64,7 @@ _MARKS = {
     **dict.fromkeys(("DR", "DB", "D", "S", "AF", "OD", "DEBIT"), "debit"),
 }
 _SPELLINGS = str.maketrans("−–—‐‑‒△▲’‘`", "--------'''", "\u200b\u200e\u200f\u202a\u202b\u202c\ufeff")
-_PLAIN = re.compile(r"-?\d{1,15}[.,]\d\d")
+_PLAIN = re.compile(r"-?(?:\d{1,15}[.,]|[1-9]\d{0,2}(?:(?:,\d{3}){1,4}\.|(?:\.\d{3}){1,4},))\d\d", re.ASCII)
 _PARTS = re.compile(r"(\D{0,12}?)([.,]?\d(?:[\d.,' ]{0,30}\d)?(?:E[+-]?0?\d)?)(?:[.,]--?|\.(?!\S))?(\D{0,12})")
 _AFFIX = re.compile(r"[-+()]|[^-+()\s]+")
 _NUMBER = {
@@ -113,7 +113,7 @@ def currency_named(text: str) -> str:
 
 def read_amount(text: str) -> Printed | None:
     if _PLAIN.fullmatch(text):
-        value = Decimal(text.replace(",", "."))
+        value = Decimal(f"{text[:-3].replace(',', '').replace('.', '')}.{text[-2:]}")
         return Printed(value, value, "-" if text[0] == "-" else "")
     if len(text) > 50:
         return None

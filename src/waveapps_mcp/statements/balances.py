@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
@@ -12,6 +12,8 @@ from waveapps_mcp.statements.days import Calendar, dates_in, is_date, without_da
 from waveapps_mcp.statements.model import Row
 from waveapps_mcp.statements.payees import fold
 from waveapps_mcp.statements.vocabulary import Label, label_of
+
+_OWN_FIGURE = re.compile(r"[-+(]?[$€£]? ?-?\d[\d.,' ]*[.,]\d\d\b.{0,5}?(?=(?: as (?:of|at|on))? *$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,7 @@ def follow(days: Sequence[date], amounts: Sequence[Decimal], balances: Sequence[
     best = max((_walk(order, amounts, balances) for order in time_orders(days)), key=lambda chain: chain.score)
     if not best.breaks:
         return best
-    return _in_any_order(amounts, balances) or _by_day(days, amounts, balances) or best
+    return _in_any_order(days, amounts, balances) or _by_day(days, amounts, balances) or best
 
 
 def _walk(order: range, amounts: Sequence[Decimal], balances: Sequence[Decimal | None]) -> Chain:
@@ -62,7 +64,7 @@ def _walk(order: range, amounts: Sequence[Decimal], balances: Sequence[Decimal |
     return Chain(links, breaks, opening, None if moved else previous)
 
 
-def _in_any_order(amounts: Sequence[Decimal], balances: Sequence[Decimal | None]) -> Chain | None:
+def _in_any_order(days: Sequence[date], amounts: Sequence[Decimal], balances: Sequence[Decimal | None]) -> Chain | None:
     """For rows sorted some other way: each balance but the last must be another row's starting point."""
     after = Counter(balances)
     if None in after or len(amounts) < 3:
@@ -79,7 +81,10 @@ def _in_any_order(amounts: Sequence[Decimal], balances: Sequence[Decimal | None]
     reached = [starts[0]]
     for balance in reached:
         reached += steps.pop(balance, [])
-    return None if steps else Chain(len(amounts) - 1, [], starts[0], ends[0])
+    # The balances before each row also form a chain, but one that runs back in time with every sign reversed.
+    ending = (day for day, balance in zip(days, balances, strict=True) if balance == ends[0])
+    is_backwards = min(days) == max(ending) < max(days)
+    return None if steps or is_backwards else Chain(len(amounts) - 1, [], starts[0], ends[0])
 
 
 def _by_day(days: Sequence[date], amounts: Sequence[Decimal], balances: Sequence[Decimal | None]) -> Chain | None:
@@ -105,13 +110,16 @@ class Stated:
 
 
 def stated_balances(
-    notes: Sequence[Row], calendar: Calendar, first: date, last: date
+    notes: Sequence[Row], calendar: Calendar, first: date, last: date, *, with_cents: bool
 ) -> tuple[Stated | None, Stated | None]:
-    """The opening and the closing balance."""
+    """The opening and the closing balance. `with_cents` passes over whole numbers, such as reward points."""
     found: dict[Label, list[Stated]] = {label: [] for label in Label}
     for label, stated in _labelled(notes, calendar):
-        found[label].append(stated)
-    dated = [(stated.day, stated) for stated in found[Label.BALANCE] if stated.day]
+        if not with_cents or "." in str(stated.printed.point):
+            found[label].append(stated)
+    as_at = [dates_in(row.text) for row in notes if re.match(r"(?i)(?:statement )?as (?:at|of|on)\b", row.text)]
+    usual = next((named[0].read(calendar.order) for named in as_at if named), None)
+    dated = [(day, replace(stated, day=day)) for stated in found[Label.BALANCE] if (day := stated.day or usual)]
     openings = found[Label.OPENING] or [stated for day, stated in dated if day < first]
     closings = found[Label.CLOSING] or [stated for day, stated in dated if day >= last]
     return (
@@ -127,14 +135,14 @@ def _labelled(notes: Sequence[Row], calendar: Calendar) -> Iterator[tuple[Label,
             if label is None or label is Label.TOTAL:
                 continue
             figures = _figures(row.cells[index + 1 :])
-            own = re.search(r"[-+(]?[$€£]? ?-?\d[\d.,' ]*[.,]\d\d\b.{0,5}$", without_dates(fold(cell)))
+            own = _OWN_FIGURE.search(without_dates(fold(cell)))
             below = notes[position + 1].cells if position + 1 < len(notes) else []
+            named = dates_in(cell) or dates_in(row.text)
             if own and (printed := read_amount(own[0])):
                 figures = [printed]
             elif not figures and len(below) == len(row.cells) and not any(map(label_of, below)):
-                figures = _figures(below[index : index + 1])
+                figures, named = _figures(below[index : index + 1]), dates_in(cell)
             if figures := figures or _figures(row.cells[:index]):
-                named = dates_in(cell) or dates_in(row.text)
                 day = named[-1].read(calendar.order) if named else calendar.read(row.cells[0])
                 yield label, Stated(figures[-1], day, row)
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from waveapps_mcp.statements.amounts import BLANKS, Printed, currency_named, read_amount
 from waveapps_mcp.statements.days import is_date
 from waveapps_mcp.statements.model import NoTable, Question, ReadOptions, Row, quoted
-from waveapps_mcp.statements.vocabulary import DATE_ROLES, MONEY_ROLES, Role, role_of
+from waveapps_mcp.statements.vocabulary import DATE_ROLES, MONEY_ROLES, Role, is_billed, role_of
 
 _SAMPLE = 300
 _WIDEST = 200
@@ -26,9 +26,10 @@ class Column:
     header: str
     role: Role
     sample: list[str]  # The filled cells of rows spread through the file.
+    has_namesake: bool = False
 
     def __str__(self) -> str:
-        return quoted(self.header) if self.header else str(self.index + 1)
+        return quoted(self.header) if self.header and not self.has_namesake else str(self.index + 1)
 
     def cells(self, rows: Iterable[Row]) -> list[str]:
         index = self.index
@@ -40,6 +41,11 @@ class Column:
     @cached_property
     def holds_dates(self) -> bool:
         return self._mostly(is_date(cell, expected=self.role in DATE_ROLES) for cell in self.sample)
+
+    @cached_property
+    def holds_plain_dates(self) -> bool:
+        """Dates that need no header to be seen as such."""
+        return self._mostly(map(is_date, self.sample))
 
     @cached_property
     def holds_numbers(self) -> bool:
@@ -78,14 +84,19 @@ class Columns:
             for index, name in enumerate((header + [""] * width)[:width])
         ]
         for column in self.all:
+            column.has_namesake = header[:width].count(column.header) > 1
             if (
                 column.role in (*MONEY_ROLES, Role.BALANCE, Role.FEE)
                 and column.sample
                 and not any(map(read_amount, column.sample))
             ):
-                column.role = Role.UNKNOWN  # Such as a "Credit" column of Y and N.
+                column.role = role_of(column.header, holds_text=True)  # Such as a "Credit" column of Y and N.
             elif column.role is Role.DIRECTION and column.looks_like_money:
                 column.role = Role.AMOUNT
+        amounts = self.having(Role.AMOUNT)
+        if any(column.sample and is_billed(column.header) for column in amounts):
+            for column in amounts:
+                column.role = Role.AMOUNT if is_billed(column.header) else Role.FOREIGN
         self._apply_answers()
         self.date = self._date_column(sample)
 
@@ -97,7 +108,7 @@ class Columns:
         if options.amount_column or options.out_column or options.in_column:
             replaced = (Role.NET, Role.AMOUNT, Role.GROSS) + ((Role.OUT, Role.IN) if options.amount_column else ())
             for column in self.having(*replaced):
-                column.role = Role.OTHER
+                column.role = Role.FOREIGN if column.role is Role.AMOUNT else Role.OTHER
         answers = {
             "date_column": Role.POSTING_DATE,
             "description_column": Role.DESCRIPTION,

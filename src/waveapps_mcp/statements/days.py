@@ -44,11 +44,12 @@ _NAME = "|".join(sorted(_MONTHS, key=len, reverse=True))
 _IN_TEXT = re.compile(
     rf"(?<![\d.,/])(?:\d{{4}}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?([-/.])\d\d?\1(?:\d{{4}}|\d\d)"
     rf"|\d\d?(?:st|nd|rd|th|er|\.| de)?[- ](?:{_NAME})\.?,?(?: de)?[- ]\d{{4}}"
-    rf"|\b(?:{_NAME})\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}})(?![.,]?\d)"
+    rf"|\b(?:{_NAME})\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}}|(?<=as of )20\d{{6}})(?![.,]?\d)"
 )
 _MONTH_AND_YEAR = re.compile(rf"\b({_NAME})\.? (20\d\d)\b")
 _NAMES_THE_PERIOD = re.compile(
     r"period|statement|closing|ending|through|releve|auszug|zeitraum|extracto|estratto|extrato|afschrift|okres|期間"
+    r"|balance|kontostand|solde|saldo"
     r"|\d (?:to|au|bis|al|a|t/m|-|–) \w"
 )
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -77,8 +78,8 @@ class Parts(NamedTuple):
 
 
 def _date(year: int, month: int, day: int) -> date | None:
-    if year < 100:
-        year += 2000 if year < 70 else 1900
+    if year < 60:  # Two digits above that are of another calendar, such as the Thai.
+        year += 2000
     try:
         return date(year, month, day) if 1970 <= year < 2100 else None
     except ValueError:
@@ -93,6 +94,8 @@ def date_parts(text: str, *, expected: bool = False) -> Parts | None:
     text = _WEEKDAY.sub("", _TIME.sub("", fold(text).strip("'=\" ")))
     text = _ERA.sub(lambda era: str(2018 + int(era[1])), text)
     text = re.sub("[年月] ?", "/", text).removesuffix("日").replace("–", "-")
+    if re.fullmatch(r"[12]\d([,. ])\d{3}\1\d{3}", text) and expected:  # 20260331, dressed up by a spreadsheet.
+        text = re.sub(r"\D", "", text)
     if digits := re.fullmatch(r"(\d{5,14})(\.\d+)?", text):
         return _run_of_digits(digits[1], expected) if expected or not digits[2] else None
     if found := _NUMERIC.fullmatch(text):
@@ -165,7 +168,10 @@ def settle_calendar(
         return Calendar(order, None)
     if options.year is None:
         if latest := _period_end(notes, order):
-            return Calendar(order, latest)
+            days = sorted({latest, *(day for cell in yearless if (day := printed[cell].read(order, latest)))})
+            # A date that is not the period's end would throw the lines after it back by a year.
+            if all((after - before).days < 270 for before, after in pairwise(days)):
+                return Calendar(order, latest)
         raise Question(f"Dates such as {quoted(yearless[0])} have no year", "year", "the year of the latest line")
     months = sorted({day.month for cell in yearless if (day := printed[cell].read(order))}) or [12]
     # The latest month is the one that the longest silence follows.
@@ -221,8 +227,10 @@ def _period_end(notes: Sequence[str], order: DateOrder) -> date | None:
     """The end of the period that the text around the table names. A lone date of printing proves nothing."""
     about_period = [note for note in map(fold, notes) if _NAMES_THE_PERIOD.search(note)]
     found = [[day for parts in dates_in(note) if (day := parts.read(order))] for note in about_period]
-    if dated := [days for days in found if len(days) > 1] or [days for days in found if days]:
-        return max(dated[0])
+    if spans := [days for days in found if len(days) > 1]:
+        return max(spans[0])
+    if lone := [days[0] for days in found if days]:  # The first may be the previous statement's.
+        return max(day for day in lone if (day - lone[0]).days < 100)
     for note in about_period:
         if months := _MONTH_AND_YEAR.findall(note):
             return month_end(date(int(months[-1][1]), _MONTHS[months[-1][0]], 1))

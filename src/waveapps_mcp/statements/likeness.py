@@ -20,7 +20,7 @@ class Wording(NamedTuple):
 
 @lru_cache(maxsize=1 << 18)
 def wording(description: str) -> Wording:
-    payee = payee_key(description)
+    payee = payee_key.__wrapped__(description)  # A large statement would only churn that smaller cache.
     words = tuple(dict.fromkeys(word for word in payee.split() if len(word) > 2 and word not in _SAYS_LITTLE))
     cheque = _CHEQUE.search(description)
     return Wording(payee, words, tuple(re.findall(r"[1-9]\d{2,}", description)), cheque[1] if cheque else None)

@@ -16,6 +16,7 @@ from typing import Literal
 
 from waveapps_mcp.core.dates import Period
 from waveapps_mcp.core.money import plain
+from waveapps_mcp.statements.collector import collector_paused
 from waveapps_mcp.statements.likeness import ALIKE, likeness, wording
 from waveapps_mcp.statements.model import BookEntry, Entries, StatementLine
 from waveapps_mcp.statements.pairing import CLOSE_DAYS, NEAR_DAYS, Item, pair_up
@@ -95,6 +96,7 @@ def day_and_amount(key: str) -> str:
     return key.rsplit(":", 2)[0]
 
 
+@collector_paused()
 def match_lines(
     lines: Sequence[StatementLine],
     entries: Sequence[BookEntry],

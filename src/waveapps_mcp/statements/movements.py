@@ -7,11 +7,12 @@ from datetime import date
 from decimal import Decimal
 from itertools import combinations, pairwise
 
+from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.statements.amounts import BLANKS, Printed, read_amount
 from waveapps_mcp.statements.balances import Chain, follow, time_orders
 from waveapps_mcp.statements.columns import Column, Columns
 from waveapps_mcp.statements.model import AccountKind, DecimalMark, NoTable, Question, ReadOptions, Row, quoted
-from waveapps_mcp.statements.vocabulary import Role, direction_of, wording_direction
+from waveapps_mcp.statements.vocabulary import Role, directions_of, is_in_cents, wording_direction
 
 ZERO = Decimal(0)
 _MOST_UNNAMED = 6
@@ -40,21 +41,18 @@ def possible_recipes(columns: Columns, options: ReadOptions) -> list[Recipe]:
     if nets := [column for column in filled(Role.NET) if column.sample]:
         # With no fee in sight, net may mean before tax, which is not what the bank moved.
         rivals = [] if columns.having(Role.FEE) else [each for each in filled(Role.AMOUNT, Role.GROSS) if each.sample]
-        return [Recipe(column) for column in nets + rivals]
+        after_fees = [net for net in nets if any(fee.index < net.index for fee in columns.having(Role.FEE))]
+        return [Recipe(column) for column in (after_fees or nets) + rivals]
     outs, ins = filled(Role.OUT), filled(Role.IN)
     singles = [column for column in filled(Role.AMOUNT) or filled(Role.GROSS) if column.sample or not (outs or ins)]
-    spare = [column for column in columns.unnamed_numbers if column.looks_like_money]
+    partner = _partner((outs or ins)[0], singles, columns) if bool(outs) != bool(ins) else None
     if outs and ins:
         recipes = [Recipe(out=out, into=into) for out in outs for into in ins if out.currency == into.currency]
         recipes = recipes or [Recipe(out=outs[0], into=ins[0])]
-    elif singles:
+    elif singles and not partner:
         recipes = [Recipe(single) for single in singles]
     elif outs or ins:
         named = (outs or ins)[0]
-        partner = next(
-            (column for column in spare if abs(column.index - named.index) == 1 and _alternate(column, named, columns)),
-            None,
-        )
         recipes = [Recipe(out=named, into=partner) if outs else Recipe(out=partner, into=named)]
     else:
         return _unnamed_recipes(columns)
@@ -67,6 +65,14 @@ def possible_recipes(columns: Columns, options: ReadOptions) -> list[Recipe]:
     if with_fees and (options.fees == "separate" or (not options.fees and singles and singles[0].role is Role.GROSS)):
         return with_fees
     return recipes if options.fees else recipes + with_fees
+
+
+def _partner(named: Column, singles: list[Column], columns: Columns) -> Column | None:
+    """The other half of a pair of columns for money out and in, where only one has a header that says so."""
+    spare = [column for column in columns.unnamed_numbers if column.looks_like_money or not named.looks_like_money]
+    unsigned = [column for column in singles if named.sample and not any("-" in cell for cell in column.sample)]
+    beside = (column for column in unsigned or ([] if singles else spare) if abs(column.index - named.index) == 1)
+    return next((column for column in beside if _alternate(column, named, columns)), None)
 
 
 def _unnamed_recipes(columns: Columns) -> list[Recipe]:
@@ -152,6 +158,8 @@ class Movements:
             names = dict.fromkeys(str(recipe.columns[0]) for recipe in (best.recipe, *rivals))
             raise Question("Several columns could hold the amount", "amount_column", names)
         for column in (*best.recipe.columns, *best.recipe.fees):
+            if is_in_cents(column.header):
+                raise InvalidInput(f"Column {column} counts cents. Export it in whole units, such as 12.50.")
             for row, printed in zip(self._rows, self.printed(column), strict=True):
                 if printed is None and row.cells[column.index] not in BLANKS:
                     raise row.unreadable(f"{quoted(row.cells[column.index])} is not an amount")
@@ -162,7 +170,7 @@ class Movements:
             amounts, is_directed = self._signed(recipe.single)
         else:
             ins, outs = self._values(recipe.into), _mostly_positive(self._values(recipe.out))
-            ins = _mostly_positive(ins) if self._kind == "card" else ins
+            ins = _mostly_positive(ins) if self._kind == "card" or recipe.guessed else ins
             amounts = [into - out for into, out in zip(ins, outs, strict=True)]
             is_directed = not recipe.guessed
         for column in recipe.fees:
@@ -202,14 +210,15 @@ class Movements:
             if len(set(column.sample)) > 12:
                 continue
             cells = column.cells(self._rows)
-            meanings = {cell: direction_of(cell, self._kind) for cell in set(cells)}
+            meanings = directions_of(set(cells), self._kind, is_signed=is_signed)
             known = sum(bool(meanings[cell]) for cell in cells)
             # One word on every row, under no telling header, may be about something else: "Credit" for the card.
             said = set(meanings.values()) - {0}
             is_telling = column in named or len(said) == 2 or (said == {-1} and not is_signed)
             if is_telling and known == len(cells):
                 return [meanings[cell] for cell in cells]
-            if column in named and not is_signed and known:
+            is_mark = set(map(str.upper, meanings)) in ({"", "CR"}, {"", "DR"})
+            if (column in named or is_mark) and not is_signed and known:
                 if len(meanings) == 2 and "" in meanings:
                     return [meanings[cell] or -sum(meanings.values()) for cell in cells]
                 row = next(row for row, cell in zip(self._rows, cells, strict=True) if not meanings[cell])
@@ -220,16 +229,18 @@ class Movements:
         """The reading with the balance column that follows it best."""
         if self._options.balance_column == "none":
             return reading
-        named = [column for column in self._columns.having(Role.BALANCE) if any(self.printed(column))]
+        named = [column for column in self._columns.having(Role.BALANCE) if self._varies(column)]
         others = self._columns.having(Role.AVAILABLE) + self._columns.unnamed_numbers[:_MOST_UNNAMED]
         tried = []
-        for column in named or [column for column in others if column not in reading.recipe.columns]:
-            balances = self._balances(column)
-            for sense in (1, -1):
+        candidates = named or [column for column in others if column not in reading.recipe.columns]
+        columns = {column: self._balances(column) for column in candidates}
+        for sense in (1, -1):
+            for column, balances in columns.items():
                 chain = follow(self._days, [amount * sense for amount in reading.amounts], balances)
                 tried.append(replace(reading, balance=column, chain=chain, sense=sense))
                 if chain.holds:
                     return tried[-1]
+        for column, balances in columns.items():
             if (
                 not reading.is_directed
                 and reading.recipe.single
@@ -240,6 +251,13 @@ class Movements:
         if not named:
             tried = [each for each in tried if each.chain and each.chain.links > len(each.chain.breaks)]
         return max(tried, key=lambda each: each.chain.score if each.chain else (0, 0), default=reading)
+
+    def _varies(self, column: Column) -> bool:
+        """One figure on many rows, or zero throughout, is no running balance."""
+        printed = [each for each in self.printed(column) if each]
+        return any(each.point for each in printed) and (
+            len(printed) < 3 or self._days[0] == self._days[-1] or any(each != printed[0] for each in printed)
+        )
 
     def _balances(self, column: Column) -> list[Decimal | None]:
         printed = self.printed(column)
@@ -295,6 +313,8 @@ class Movements:
         sense = reading.sense if reading.chain and reading.chain.links > len(reading.chain.breaks) else stated_sense
         if options.out_column or options.in_column:
             return 1
+        if recipe.single and not reading.is_directed and not sense and min(reading.amounts) >= 0:
+            self._refuse_partly_directed()
         if (
             options.positive_is
             and recipe.single
@@ -316,6 +336,15 @@ class Movements:
         row = self._rows[index]
         cause = f"Nothing says whether a positive amount is money in or money out; see {row.place} ({quoted(row.text)})"
         raise Question(cause, "positive_is", ("in", "out"))
+
+    def _refuse_partly_directed(self) -> None:
+        """Unsigned amounts don't all go one way if a column calls some debits and others credits."""
+        for column in self._columns.having(Role.UNKNOWN, Role.DETAIL):
+            cells = column.cells(self._rows)
+            meanings = directions_of(set(cells), self._kind, is_signed=False) if len(set(cells)) <= 12 else {}
+            if len(set(meanings.values())) == 3:
+                row = next(row for row, cell in zip(self._rows, cells, strict=True) if not meanings[cell])
+                raise row.unreadable(f"{quoted(row.cells[column.index])} says neither money in nor money out")
 
     def _took_signs_from_balance(self, reading: Reading) -> bool:
         return not reading.recipe.fees and reading.amounts != self._values(reading.recipe.single)

@@ -25,6 +25,7 @@ from waveapps_mcp.statements.model import (
     too_many_lines,
 )
 from waveapps_mcp.statements.table import clean
+from waveapps_mcp.statements.vocabulary import Label, label_of, may_be_payment
 
 _TAG = re.compile(r"<(/?)(?:\w+:)?([A-Za-z][\w.]*)\s*/?>((?:[^<]+|<(?![/\w!?]))*+)")
 _CDATA = re.compile(r"<!\[CDATA\[(.{0,2000}?)\]\]>", re.DOTALL)
@@ -95,7 +96,14 @@ def read_ofx(text: str, kind: AccountKind, options: ReadOptions) -> Statement:
     ]
     records = [record for each in fitting for record in each.records]
     skipped += [record.row.skipped("pending") for record in records if record.tag == "STMTTRNP"]
-    posted = [record for record in records if record.tag == "STMTTRN"]
+    posted = []
+    for record in (record for record in records if record.tag == "STMTTRN"):
+        # Some banks write their balances as transactions.
+        label = label_of(name := _describe(record))
+        if label and label is not Label.TOTAL and not may_be_payment(name):
+            skipped.append(record.row.skipped(label.value))
+        else:
+            posted.append(record)
     amounts, is_inverted = _signed(posted, options)
     lines = []
     for record, amount in zip(posted, amounts, strict=True):

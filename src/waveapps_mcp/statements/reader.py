@@ -7,6 +7,7 @@ lazy import chardet
 
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.text import camel_case
+from waveapps_mcp.statements.collector import collector_paused
 from waveapps_mcp.statements.model import (
     MAX_BYTES,
     MAX_LINES,
@@ -36,6 +37,7 @@ def load(path: Path) -> bytes:
         raise InvalidInput(f"Can't open {path}: {error.strerror}. Check the path.") from None
 
 
+@collector_paused()
 def read_statement(
     source: bytes | str,
     kind: AccountKind,

@@ -6,11 +6,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from itertools import accumulate, combinations, takewhile
 
 from waveapps_mcp.statements.amounts import BLANKS, currency_of, read_amount, settle_decimal_mark
 from waveapps_mcp.statements.balances import Stated, stated_balances, time_orders
 from waveapps_mcp.statements.columns import Column, Columns, looks_like_line
-from waveapps_mcp.statements.days import date_parts, dates_in, is_date, settle_calendar
+from waveapps_mcp.statements.days import date_parts, dates_in, is_date, settle_calendar, without_dates
 from waveapps_mcp.statements.model import (
     AccountKind,
     Balance,
@@ -26,10 +27,22 @@ from waveapps_mcp.statements.model import (
     quoted,
 )
 from waveapps_mcp.statements.movements import Movements, Reading, Recipe, possible_recipes
-from waveapps_mcp.statements.vocabulary import PENDING_PREFIX, Label, Role, label_of, unposted_state
+from waveapps_mcp.statements.payees import fold
+from waveapps_mcp.statements.vocabulary import (
+    MONEY_ROLES,
+    PENDING_PREFIX,
+    Label,
+    Role,
+    label_of,
+    may_be_payment,
+    unposted_state,
+)
 
 _MOST_NOTES = 400
 _MOST_FOOTERS = 20
+_BUSIEST_DAY = 100
+_CENTS = re.compile(r"\d[.,]\d\d\b(?![./-]\d)")
+_ONES = str.maketrans("23456789", "1" * 8)
 _ENTITY = re.compile(r"&#?\w{2,6};")
 
 
@@ -89,14 +102,15 @@ class TableReader:
         )
         known = {cell: calendar.read(cell) for cell in set(dates)}
         days = [known[cell] or self._refuse_date(row, calendar.order) for row, cell in zip(rows, dates, strict=True)]
-        opening, closing = (
-            (None, None) if options.balance_column == "none" else stated_balances(notes, calendar, min(days), max(days))
-        )
+        opening = closing = None
+        if options.balance_column != "none":
+            with_cents = bool(rows[0].page) and any(_CENTS.search(cell) for each in self._money for cell in each.sample)
+            opening, closing = stated_balances(notes, calendar, min(days), max(days), with_cents=with_cents)
 
         movements = Movements(rows, days, columns, self._kind, mark, options)
         reading = movements.best_reading(self._recipes, opening.printed.value(mark) if opening else None)
         self._check_rows(rows, days, reading)
-        descriptions = [self._describe(row) for row in rows]
+        descriptions = self._describe(rows)
         ends = [self._stated_value(stated, mark) for stated in (opening, closing)]
         moved = sum(reading.amounts, Decimal(0))
         change = None if ends[0] is None or ends[1] is None else ends[1] - ends[0]
@@ -153,8 +167,8 @@ class TableReader:
     def _decimal_mark(self, rows: list[Row], figures: list[Column], currency: str | None) -> DecimalMark:
         if re.search("[ぁ-ヿ一-鿿가-힣]", "".join(self._table.header)):
             return "point"  # Japanese, Chinese and Korean have no decimal comma.
-        cells = {cell for column in figures for cell in column.cells(rows)}
-        shapes = {re.sub("[1-9]", "1", cell): cell for cell in sorted(cells)}  # One of each is evidence enough.
+        cells = (cell for column in figures for cell in column.cells(rows))
+        shapes = {cell.translate(_ONES): cell for cell in cells}  # One of each is evidence enough.
         return settle_decimal_mark(shapes.values(), currency or self._options.currency)
 
     def _refuse_date(self, row: Row, order: str) -> date:
@@ -180,26 +194,37 @@ class TableReader:
         table, at = self._table, self._columns.date.index
         money = [column.index for column in self._money]
         described = [column.index for column in self._columns.descriptions]
-        last_dated = next((row for row in reversed(rows) if date_parts(row.cells[at], expected=True)), None)
+        dates = self._columns.date
+        # Among dates such as 02/03/2026, 45000.50 is a footer's figure and not a spreadsheet's day number.
+        expected = not dates.holds_plain_dates
+        dated = {cell for cell in set(dates.cells(rows)) if date_parts(cell, expected=expected)}
+        last_dated = next((row for row in reversed(rows) if row.cells[at] in dated), None)
         lines: list[Row] = []
         is_past_end = False
         for row in rows:
             cells = row.cells
             has_figure = any(cells[index] not in BLANKS for index in money)
-            if date_parts(cells[at], expected=True):
-                label = next(filter(None, (label_of(cells[index]) for index in described)), None)
-                if label and not (has_figure and self._is_merchant(row, label, lines)):
+            if cells[at] in dated:
+                name = next((cells[index] for index in described if label_of(cells[index])), "")
+                label = label_of(name) if name else None
+                if label and not (has_figure and self._is_transaction(row, name, label, lines)):
                     table.note(row, label.value)
                 else:
                     lines.append(row)
             elif label := next(filter(None, map(label_of, cells)), None):
                 table.note(row, label.value)
             elif not any(read_amount(cells[index]) for index in money):
-                if looks_like_line(cells) or (
-                    dates_in(row.text[:12]) and re.search(r"\d[.,]\d\d\b(?![./-]\d)", row.text[10:])
-                ):
+                has_cents = _CENTS.search(without_dates(fold(row.text)))
+                is_below = is_past_end and bool(lines) and row.number > lines[-1].number + 1
+                if (looks_like_line(cells) and (has_cents or not is_below)) or (has_cents and dates_in(row.text[:12])):
                     raise row.unreadable("its cells don't line up with the other rows'")
                 table.note(row)
+                # A balance may stand alone under a heading such as "Ending balance".
+                table.notes += [
+                    row._replace(cells=[name, cell])
+                    for name, cell in zip(table.header, cells, strict=False)
+                    if cell and label_of(name) in (Label.OPENING, Label.CLOSING)
+                ]
             elif state := next(filter(None, map(unposted_state, cells)), None):
                 table.skipped.append(row.skipped(state))
             elif cells[at] in BLANKS and any(is_date(cells[column.index]) for column in self._columns.other_dates):
@@ -223,21 +248,30 @@ class TableReader:
             return True
         is_apart = bool(above) and row.number > above[-1].number + 1
         is_described = any(row.cells[column.index] for column in self._columns.descriptions)
-        return is_apart and not is_described and not re.search(r"\d[-/.]\d", row.cells[self._columns.date.index])
+        may_be_dated = re.search(r"\d[-/]\d|\d\.\d+\.", row.cells[self._columns.date.index])
+        return is_apart and not is_described and not may_be_dated
 
     def _is_sum(self, row: Row, above: list[Row]) -> bool:
+        """Whether its figure is the total of the latest rows above it, or of all those of one sign."""
         column = next(column for column in self._money if row.cells[column.index] not in BLANKS)
-        figures = [printed.point if (printed := read_amount(cell)) else 0 for cell in column.cells([*above, row])]
-        return len(above) > 1 and sum(figures[:-1]) == figures[-1]
+        cells = column.cells([*above, row])
+        *figures, total = [printed.point if (printed := read_amount(cell)) else 0 for cell in cells]
+        sums = [*accumulate(reversed(figures))][1:]
+        sums += [sum(each for each in figures if each * sign > 0) for sign in (1, -1)]
+        return len(above) > 1 and abs(total) in map(abs, sums)
 
-    def _is_merchant(self, row: Row, label: Label, above: list[Row]) -> bool:
-        """Total sells fuel and New Balance sells shoes."""
-        name = self._describe(row).lower()
-        if label is Label.CLOSING:
-            return bool(re.fullmatch(r"new balance[\W\d]*", name))
-        if label is not Label.TOTAL or not re.fullmatch(r"\w+[\W\d]*", name):
+    def _is_transaction(self, row: Row, name: str, label: Label, above: list[Row]) -> bool:
+        """Of a dated amount that is named like a summary. Total also sells fuel."""
+        if label is not Label.TOTAL:
+            is_end_of_pdf = row.page and (label is Label.BALANCE or row is self._table.rows[-1])
+            return may_be_payment(name) and not is_end_of_pdf
+        if row.page and not re.fullmatch(r"\w+[\W\d]*", name):
             return False
-        return row is not self._table.rows[-1] or not self._is_sum(row, above)
+        if row is self._table.rows[-1]:
+            return not self._is_sum(row, above)
+        at = self._columns.date.index
+        same_day = list(takewhile(lambda other: other.cells[at] == row.cells[at], reversed(above[-_BUSIEST_DAY:])))
+        return not self._is_sum(row, same_day[::-1])
 
     def _posted(self, rows: list[Row]) -> list[Row]:
         columns = self._columns
@@ -249,10 +283,11 @@ class TableReader:
                 if cell.lower().startswith("memo")
             }
         else:
-            for column in columns.having(Role.UNKNOWN, Role.DETAIL, Role.OTHER):
+            for column in columns.having(Role.STATUS, Role.UNKNOWN, Role.DETAIL, Role.OTHER):
                 cells = column.cells(rows)
                 if column not in columns.descriptions and len(values := set(cells)) <= 50:
-                    states = {cell: state for cell in values if (state := unposted_state(cell))}
+                    is_status = column.role is Role.STATUS
+                    states = {cell: state for cell in values if (state := unposted_state(cell, is_status=is_status))}
                     reasons |= {index: states[cell] for index, cell in enumerate(cells) if cell in states}
         for column in columns.descriptions:
             reasons |= {index: "pending" for index, cell in enumerate(column.cells(rows)) if PENDING_PREFIX.match(cell)}
@@ -304,6 +339,8 @@ class TableReader:
         codes = self._row_currencies(rows)
         found = set(codes) - {""}
         if len(found) > 1:
+            if len(amounts := self._columns.having(Role.AMOUNT)) > 1:  # One may be in the currency of the purchase.
+                raise Question("Several columns could hold the amount", "amount_column", map(str, amounts))
             symbol = (
                 "$"
                 if wanted and wanted.upper() not in found and wanted.upper().endswith("D") and "$" in found
@@ -344,17 +381,24 @@ class TableReader:
     def _check_rows(self, rows: list[Row], days: list[date], reading: Reading) -> None:
         """Refuses rows that may have been misread, unless the running balance vouches for them."""
         chain = reading.chain
-        if chain and chain.holds:
+        is_proved = chain is not None and chain.holds
+        if chain and is_proved:
             # The oldest row has no balance before it to be checked against, and the newest may have none after it.
             order = time_orders(days)[0]
             rows_to_check = [rows[order[0]]] + ([rows[order[-1]]] if chain.closing is None else [])
+            oldest = rows_to_check[0]
+            if reading.balance and oldest.cells[reading.balance.index] and not re.search(r"[^\W\d]", oldest.text):
+                del rows_to_check[0]  # A date and a balance, with no words, are the opening balance.
         else:
             rows_to_check = rows
             if self._undated and self._undated[0].page is None:
                 raise self._undated[0].unreadable("it has an amount but no date")
         for row in rows_to_check:
-            if row.page is None and all(row.cells[column.index] in BLANKS for column in reading.recipe.columns):
-                raise row.unreadable("it has a date but no amount")
+            if all(row.cells[column.index] in BLANKS for column in reading.recipe.columns):
+                if row.page is None:
+                    raise row.unreadable("it has a date but no amount")
+                if not is_proved and any(row.cells[column.index] for column in self._columns.having(*MONEY_ROLES)):
+                    raise row.unreadable("its amount is under other headings than the rest")
             if row.number in self._overlong and self._is_shifted(row, reading.recipe):
                 raise row.unreadable(
                     "it has more cells than there are columns, as when a separator in a value isn't quoted"
@@ -378,7 +422,20 @@ class TableReader:
         extra = row.cells[max(self._width, self._usual_length) :]
         return text_comes_first and any(map(read_amount, extra))
 
-    def _describe(self, row: Row) -> str:
-        parts = [cell for column in self._columns.descriptions if (cell := row.cells[column.index]) not in BLANKS]
-        parts = parts or [cell for column in self._columns.spare_descriptions if (cell := row.cells[column.index])][:1]
-        return clean(" ".join(dict.fromkeys(parts)))
+    def _describe(self, rows: list[Row]) -> list[str]:
+        named = [column.cells(rows) for column in self._columns.descriptions] or [[""] * len(rows)]
+        # Of a payer's column and a payee's, the name that is in one or the other on every row is the owner's.
+        in_two = {name for one, other in combinations(named, 2) for name in set(one) & set(other)}
+        unwanted = BLANKS | {
+            name
+            for name in in_two.intersection(cells[0] for cells in named)
+            if all(cells.count(name) == 1 for cells in zip(*named, strict=True))
+        }
+        spare = [column.index for column in self._columns.spare_descriptions]
+        return [
+            clean(
+                " ".join(dict.fromkeys([cell for cell in cells if cell not in unwanted]))
+                or next((row.cells[index] for index in spare if row.cells[index]), "")
+            )
+            for row, cells in zip(rows, zip(*named, strict=True), strict=True)
+        ]

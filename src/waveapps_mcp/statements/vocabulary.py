@@ -29,6 +29,7 @@ class Role(Enum):
     FOREIGN = auto()
     DIRECTION = auto()
     IMPACT = auto()
+    STATUS = auto()
     CURRENCY = auto()
     ACCOUNT = auto()
     BANK_ID = auto()
@@ -55,7 +56,7 @@ def simplify(text: str) -> str:
 
 _DATE = _any(
     r"\bdat[ae]s?\b date\b datum dato\b fecha \bdt\b päivä \bpvm tarih дата dzień \bdia\b \bday\b "
-    r"dag\b tag\b 日 일자 일시"
+    r"dag\b tag\b 日 时间 時間$ tanggal 일자 일시"
 )
 _OUT = (
     _word(
@@ -82,7 +83,7 @@ _IN = (
 )
 _AMOUNT = _any(
     r"amount \bamt\b betrag montant importe? importo bedrag \bvalor\b montante belopp beløp beløb kwota summa määrä "
-    r"částka tutar összeg сумма \bmonto\b \bsum[ae]?\b ^umsatz\b(?!_art) ^value\b 金額 金额 利用額 금액"
+    r"částka tutar jumlah összeg сумма \bmonto\b \bsum[ae]?\b ^umsatz\b(?!_art) ^value\b 金額 金额 利用額 금액"
 )
 _BALANCE = _any(
     r"balance \bbal\b saldo \bsolde? kontostand zůstatek bakiye egyenleg остаток behållning 残高 余额 餘額 잔액"
@@ -96,6 +97,10 @@ _FOREIGN = _any(
     r"\bfx\b instructed 現地 外貨"
 )
 
+_BEFORE = r"before opening begin start previous prior anfang \bvor\b \bvoor\b anterior ini[ctz]ial précédent przed"
+_NOT_POSTED = _any(
+    "val[ueo] interest rente available fällig waluty arvo 起算 payout statement invoice billing export print expir"
+)
 _POSTED = _any(
     "post book buch compt contab boek bokf bogf księg kirjaus clear complet process settle "
     "verwerk lançamento inscription 計上 记账"
@@ -105,13 +110,13 @@ _HEADERS = [
     (role, re.compile(pattern))
     for role, pattern in (
         (Role.IMPACT, "^balance impact$"),
-        (Role.VALUE_DATE, rf"(?=.*{_DATE}).*{_any('val[ueo] interest rente due available fällig waluty arvo 起算')}"),
+        (Role.STATUS, _any("^((transaction|activity|payment)_)?(status|state|stato|estado|statut|état)$ 状态$")),
+        (Role.OTHER, _word("due minimum status$")),
+        (Role.OUT, rf"^(?!.*{_DATE})(?!.*credited).*{_word('debited deducted')}"),
+        (Role.IN, rf"^(?!.*{_DATE})(?!.*debited).*{_word('credited added deposited')}"),
+        (Role.VALUE_DATE, rf"(?=.*{_DATE}).*{_NOT_POSTED}"),
         (Role.VALUE_DATE, _any("^wertstellung ^wert$ ^valeur$ ^f_valor$ ^available_on")),
-        (
-            Role.POSTING_DATE,
-            rf"(?=.*{_DATE}).*{_POSTED}"
-            r"",
-        ),
+        (Role.POSTING_DATE, rf"(?=.*{_DATE}).*{_POSTED}"),
         (
             Role.POSTING_DATE,
             _word("^posted(_on|_at)?$ ^post(ing)?$ ^booked$ ^buchung$ ^bokført$ ^bogført$ ^bokfört$ ^f_contable$"),
@@ -124,6 +129,7 @@ _HEADERS = [
         (Role.DATE, _DATE),
         (Role.FOREIGN, rf"(?=.*{_FOREIGN}).*(?:{_AMOUNT}|{_CURRENCY})"),
         (Role.AVAILABLE, rf"(?=.*{_BALANCE}).*{_any('availab disponi verfügbar dostęp')}"),
+        (Role.OTHER, rf"(?=.*{_BALANCE}).*{_any(_BEFORE)}"),
         (Role.BALANCE, _BALANCE),
         (Role.BANK_ID, _any("^(transaction|trans|txn|unique|fit)?_id$ ^transaktions?_(id|code)$")),
         (
@@ -139,7 +145,7 @@ _HEADERS = [
                 r"id no nr num number numero ref code rate kurs taux zip iban bic tax vat mwst tva iva quantity "
                 r"qty che(ck|que)$ chq card$ account$ phone time points limit shipping insurance discounts?"
             )
-            + "|nummer|番号",
+            + "|nummer|号",
         ),
         (
             Role.FEE,
@@ -173,11 +179,11 @@ _HEADERS = [
                 r"descri payee merchant narrati particulars ^name$ counter_party(_name)?$ partner_name beneficiar "
                 r"^memo$ "
                 r"verwendungszweck beschreibung empfänger empfaenger begünstig beguenstig auftraggeber "
-                r"^name_zahlung libell "
-                r"intitulé concepto omschrijving ^naam mededeling causale histórico beskriv ^te(x|ks)t$ "
+                r"^name_zahlung zahlungspflichtig ^payer(_name)?$ libell "
+                r"intitulé concepto omschrijving ^naam mededeling keterangan causale histórico beskriv ^te(x|ks)t$ "
                 r"forklaring rubrik "
                 r"mottagare \bopis tytuł kontrahent odbiorca saaja selitys viesti popis açıklama описание 摘要 "
-                r"内容 店名 利用先 적요"
+                r"内容 店名 利用先 적요 내용 받는분 보낸분 对方户名 对方名称 交易对方"
             ),
         ),
         (
@@ -192,14 +198,23 @@ _HEADERS = [
 
 
 @lru_cache(maxsize=1 << 10)
-def role_of(header: str) -> Role:
+def role_of(header: str, *, holds_text: bool = False) -> Role:
     if len(header) > 80:
         return Role.UNKNOWN
     name = simplify(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))
     for role, pattern in _HEADERS:
-        if pattern.search(name):
+        if pattern.search(name) and (not holds_text or role in (Role.DESCRIPTION, Role.DETAIL)):
             return role
-    return Role.AMOUNT if len(header) > 1 and currency_of(header) else Role.UNKNOWN
+    return Role.AMOUNT if len(header) > 1 and currency_of(header) and not holds_text else Role.UNKNOWN
+
+
+def is_billed(header: str) -> bool:
+    """Whether an amount is the one in the account's currency, beside the one in the shop's."""
+    return bool(re.search(_word("bill(ed|ing) settle(d|ment) (account|home)_currency"), simplify(header)))
+
+
+def is_in_cents(header: str) -> bool:
+    return bool(re.search(_word("cents pence centimes minor_units?"), simplify(header)))
 
 
 def is_header(cells: list[str]) -> bool:
@@ -207,16 +222,23 @@ def is_header(cells: list[str]) -> bool:
     return not roles.isdisjoint(DATE_ROLES) and not roles.isdisjoint(MONEY_ROLES)
 
 
-_GOES_OUT = re.compile(rf"{_OUT}|{_any('d s db dbit deb purchase sale charge fee')}")
-_COMES_IN = re.compile(rf"{_IN}|{_any('c h k crdt cre cred refund return')}")
+_GOES_OUT = re.compile(rf"{_OUT}|{_any('d s db dbit deb purchase fee')}")
+_COMES_IN = re.compile(rf"{_IN}|{_any('c h k crdt cre cred')}")
+# As a shopper means them. In a payment processor's file, each goes the other way.
+_SHOPPING = {"sale": -1, "charge": -1, "refund": 1, "return": 1}
 
 
-def direction_of(cell: str, kind: AccountKind) -> int:
-    """What a cell such as `DR`, `Bij` or `Refund` says of its row: -1 out, 1 in, 0 nothing."""
-    name = simplify(cell).removeprefix("money ").removeprefix("paid ")
-    if cell == "-" or _GOES_OUT.fullmatch(name) or (name == "payment" and kind == "bank"):
-        return -1
-    return int(cell == "+" or name == "payment" or bool(_COMES_IN.fullmatch(name)))
+def directions_of(cells: set[str], kind: AccountKind, *, is_signed: bool) -> dict[str, int]:
+    """What each of a column's values, such as `DR`, `Bij` or `Refund`, says of its row: -1 out, 1 in, 0 nothing."""
+    names = {cell: simplify(cell).removeprefix("money ").removeprefix("paid ") for cell in cells}
+    plain = {
+        cell: -1 if cell == "-" or _GOES_OUT.fullmatch(name) else int(cell == "+" or bool(_COMES_IN.fullmatch(name)))
+        for cell, name in names.items()
+    }
+    if kind == "bank" and (is_signed or 1 not in plain.values()):
+        return plain
+    words = _SHOPPING | ({"payment": 1, "interest": -1, "cash advance": -1} if kind == "card" else {"payment": -1})
+    return {cell: words.get(name, plain[cell]) for cell, name in names.items()}
 
 
 def section_direction(title: str, kind: AccountKind) -> int:
@@ -266,22 +288,31 @@ def wording_direction(description: str, kind: AccountKind) -> int:
 
 
 _PENDING = _any(
-    "pending authori[sz](ed|ation) on_hold processing uncleared unposted scheduled (umsatz_)?vorgemerkte? ausstehend "
-    "en_attente en_cours à_venir pendientes? pendentes? in_attesa in_sospeso non_contabilizzato in_behandeling "
+    "pend(ing)? authori[sz]ation uncleared unposted "
+    "(umsatz_)?vorgemerkte? ausstehend "
+    "en_attente à_venir pendientes? pendentes? in_attesa in_sospeso non_contabilizzato in_behandeling "
     "gereserveerd reserverat preliminär reservert reserveret venter oczekując[ae] blokada 未確定 保留中?"
 )
 _VOID = _any(
-    "declined denied failed cancell?ed reverted rejected void(ed)? expired abgelehnt storniert refusée? annulée? "
-    "rechazad[oa] cancelad[oa] rifiutat[oa] annullat[oa] geweigerd geannuleerd odrzucon[ae]"
+    "declined denied failed cancell?ed reverted rejected void(ed)? abgelehnt storniert refusée? annulée? "
+    "rechazad[oa] cancelad[oa] rifiutat[oa] annullat[oa] geweigerd geannuleerd odrzucon[ae] "
+    "(交易|已)(关闭|失败|取消)"
 )
-_STATES = ((re.compile(_PENDING), "pending"), (re.compile(_VOID), "declined or cancelled"))
+# These could as well be a category or a kind of payment, unless they are given as a status.
+_MAYBE_PENDING = _any("authori[sz]ed on_hold processing scheduled offen en_cours")
+_STATES = {"pending": re.compile(_PENDING), "declined or cancelled": re.compile(_VOID)}
+_STATUSES = {
+    "pending": re.compile(rf"{_MAYBE_PENDING}|(?:\w+ )?{_PENDING}(?: \w+)?"),
+    "declined or cancelled": re.compile(rf"expired|(?:\w+ )?{_VOID}(?: \w+){{0,2}}"),
+}
 PENDING_PREFIX = re.compile(r"[(\[]?pending ?[-:)\]]", re.IGNORECASE)
-PENDING_TITLE = re.compile(rf"{_PENDING}(?: \w+){{0,2}}|\w+ {_PENDING}")
+PENDING_TITLE = re.compile(rf"(?:{_PENDING}|{_MAYBE_PENDING})(?: \w+){{0,2}}|\w+ (?:{_PENDING}|{_MAYBE_PENDING})")
 
 
-def unposted_state(cell: str) -> str | None:
+def unposted_state(cell: str, *, is_status: bool = True) -> str | None:
     name = simplify(cell) if len(cell) < 30 else ""
-    return next((state for pattern, state in _STATES if pattern.fullmatch(name)), None)
+    states = _STATUSES if is_status else _STATES
+    return next((state for state, pattern in states.items() if pattern.fullmatch(name)), None)
 
 
 class Label(Enum):
@@ -296,6 +327,12 @@ _WHEN = _any(
     "as of at on per vom am zum au al a em le den op na dzień the this last account statement "
     "period page créditeur débiteur eur usd cad gbp chf cr dr"
 )
+_TOTAL = "((sub|grand_|closing_|page_)?total[set]?|totaal|totaux)"
+_TOTALLED = _any(
+    "of des? for other and et debits? credits? deposits? withdrawals? additions subtractions payments? purchases "
+    "fees checks cheques amounts? money paid in out transactions opérations mouvements movimenti général charges "
+    "interest electronic"
+)
 _LABELS = [
     (label, re.compile(rf"(?:your |account |statement )?{_any(words).replace('@', _A_BALANCE)}(?: {_WHEN})*"))
     for label, words in (
@@ -304,21 +341,19 @@ _LABELS = [
             "(opening|beginning|starting|start|previous|prior|initial)_(statement_|ledger_)?@ "
             "(@_)?brought_forward @_forward @_b_f(wd)? (anfangs|start|begin|alter|ancien|vorig|oud|ingående|"
             "inngående|eröffnungs)_@ @_(initial|inicial|iniziale|anterior|précédent|precedente|początkowe|"
-            "d_ouverture|de_départ|vortrag) 前月繰越 前期繰越 繰越(残高)?",
+            "awal|d_ouverture|de_départ|vortrag) 前月繰越 前期繰越 繰越(残高)?",
         ),
         (
             Label.CLOSING,
-            "(closing|ending|end|final|new|current)_(statement_|ledger_)?@ (end|schluss|eind|neuer|nouveau|"
-            "nieuw|utgående|slut|aktueller)_@ @_(finale?|actual|atual|końcowe|de_clôture|de_fermeture) "
+            "(total_)?(closing|ending|end|final|new|current)_(statement_|ledger_)?@ (end|schluss|eind|neuer|nouveau|"
+            "nieuw|utgående|slut|aktueller)_@ @_(finale?|akhir|actual|atual|końcowe|de_clôture|de_fermeture) "
             "次月繰越 期末残高",
         ),
         (Label.BALANCE, "(daily_|ledger_|tages)?@ (@_)?carried_forward @_c_f(wd)? @_do_dia übertrag 残高"),
         (
             Label.TOTAL,
-            r"(sub|grand_)?total[se]?(_(of|des?|for|other))?(_(and|et|debits?|credits?|deposits?|withdrawals?|"
-            r"additions|subtractions|payments?|purchases|fees|checks|cheques|amounts?|money|paid|in|out|"
-            r"transactions|opérations|mouvements|movimenti|général|charges|interest|electronic))* (gesamt|"
-            r"zwischen)?summe(_(soll|haben))? gesamt(betrag)? totaal totaux totalt summa sum suma razem i_alt "
+            rf"{_TOTAL}(_{_TOTALLED})* (gesamt|zwischen)?summe(_(soll|haben))? gesamt(betrag)? summa sum suma razem "
+            "i_alt "
             r"yhteensä 合計(金額)? 小計 合计",
         ),
     )
@@ -330,6 +365,16 @@ ACCOUNT_TITLE = re.compile(
     rf"{_any('account konto compte cuenta conto conta rekening iban')}[^\d]{{0,24}}?([a-z]{{0,2}}"
     rf"[\d*x][\d*x -]{{2,34}}\d)(?![.,/]\d)"
 )
+
+
+def speaks_of_total(text: str, *, surely: bool) -> bool:
+    """`Card 1234: total fees` surely does, and `TOTAL WINE` may."""
+    return bool(re.search(_word(f"{_TOTAL}_{_TOTALLED}" + ("" if surely else f" ^{_TOTAL}")), simplify(text)))
+
+
+def may_be_payment(balance_label: str) -> bool:
+    """New Balance also sells shoes, and an Übertrag is also a transfer."""
+    return bool(re.fullmatch(r"(?:new balance|ubertrag)[\W\d]*", fold(balance_label)))
 
 
 def label_of(text: str) -> Label | None:
