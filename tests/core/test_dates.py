@@ -22,7 +22,20 @@ def test_periods(text, start, end, previous):
     assert (str(period.start), str(period.end), str(period), str(period.previous())) == (start, end, text, previous)
 
 
-@pytest.mark.parametrize("text", ["2026-13", "October", "2026-Q5", "2026-02-30..2026-03-01", "2026-03-02..2026-03-01"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0001",
+        "1000-01-01..2999-12-31",
+        "9999-12",
+        "2026-01-01..9999-12-31",
+        "2026-13",
+        "October",
+        "2026-Q5",
+        "2026-02-30..2026-03-01",
+        "2026-03-02..2026-03-01",
+    ],
+)
 def test_a_malformed_period_is_refused(text):
     with pytest.raises(InvalidInput, match="period"):
         Period.parse(text)

@@ -81,3 +81,8 @@ def test_a_graphql_document_is_valid_and_names_no_type_that_is_only_our_guess(op
     for name in map("".join, named_types):
         assert not re.match(r"X[A-Z]|CustomerContact|CustomerPaymentCard|.*Output$", name)
     assert '"' not in operation.text
+
+
+@pytest.mark.parametrize("tool", ["wave_list_changes", "wave_list_bills"])
+async def test_a_page_number_too_large_to_send_is_blamed_on_the_caller(assistant, tool):
+    assert "1000000" in await assistant.error(tool, page=2**63)

@@ -185,6 +185,14 @@ async def test_edits_work_without_the_public_api(assistant, sandbox, quote):
     assert "wouldn't confirm" in changed["note"]
 
 
+async def test_a_free_estimate_keeps_its_percentage_discount(assistant, books, quote):
+    before, items = quote.discount, [{"productId": "Consulting", "unitPrice": "0"}]
+
+    await assistant.call("wave_update_estimate", estimateGlobalId="0042", items=items)
+
+    assert (quote.total, quote.discount) == (0, before)
+
+
 async def test_a_discount_that_wave_drops_is_reported(assistant, books, sandbox, quote):
     sandbox.faults.meanwhile(lambda: books.edit(quote, discount=None), "estimatePatch")
 

@@ -269,6 +269,7 @@ async def repriced(books: Books, before: Estimate, after: Estimate, warnings: li
         items=totals.lines,
         subtotal=subtotal,
         discount_total=totals.discount or None,
+        has_discount=bool(totals.discount),
         tax_total=totals.tax,
         total=totals.total,
     )

@@ -9,6 +9,13 @@ from typing import Self
 from waveapps_mcp.core.errors import InvalidInput
 
 PERIOD_FORMS = "2026-10, 2026-Q3, 2026 or 2026-10-01..2026-10-15"
+YEAR = r"(?:19\d\d|2\d{3})"  # Far enough from the calendar's ends that any period has one before it and after it.
+
+
+def parse_day(text: str) -> date:
+    if not re.fullmatch(rf"{YEAR}-\d\d-\d\d", text := text.strip()):
+        raise ValueError(text)
+    return date.fromisoformat(text)
 
 
 def month_end(day: date) -> date:
@@ -42,16 +49,16 @@ class Period:
     def parse(cls, text: str) -> Self:
         text = text.strip()
         try:
-            if re.fullmatch(r"\d{4}", text):
+            if re.fullmatch(YEAR, text):
                 return cls.months_from(date(int(text), 1, 1), 12)
-            if found := re.fullmatch(r"(\d{4})-?[Qq]([1-4])", text):
+            if found := re.fullmatch(rf"({YEAR})-?[Qq]([1-4])", text):
                 return cls.months_from(date(int(found[1]), int(found[2]) * 3 - 2, 1), 3)
-            if found := re.fullmatch(r"(\d{4})-(\d\d)", text):
+            if found := re.fullmatch(rf"({YEAR})-(\d\d)", text):
                 return cls.months_from(date(int(found[1]), int(found[2]), 1))
             start, end = text.split("..")
-            return cls(date.fromisoformat(start), date.fromisoformat(end))
+            return cls(parse_day(start), parse_day(end))
         except ValueError:
-            raise InvalidInput(f"{text!r} is not a period. Write it as {PERIOD_FORMS}.") from None
+            raise InvalidInput(f"{text!r} is not a period from 1900 to 2999. Write it as {PERIOD_FORMS}.") from None
 
     def __contains__(self, day: date) -> bool:
         return self.start <= day <= self.end

@@ -10,18 +10,16 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 
 from waveapps_mcp.books.context import Books
-from waveapps_mcp.core.dates import Period
+from waveapps_mcp.core.dates import Period, parse_day
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.text import camel_case
 
 
 def _day(value: Any) -> date:
     try:
-        if re.fullmatch(r"[12]\d{3}-\d\d-\d\d", str(value).strip()):
-            return date.fromisoformat(value.strip())
+        return parse_day(str(value))
     except ValueError:
-        pass
-    raise ValueError("must be a real date written YYYY-MM-DD")
+        raise ValueError("must be a real date from 1900 to 2999, written YYYY-MM-DD") from None
 
 
 def _number(value: Any) -> Decimal:
@@ -58,7 +56,7 @@ Currency = Annotated[
     _requiring(re.compile("[A-Z]{3}").fullmatch, "must be a three-letter currency code"),
 ]
 Email = Annotated[str, _TRIMMED, _requiring(_EMAIL.fullmatch, "must be one email address")]
-PageNumber = Annotated[int, Field(ge=1), WithJsonSchema({"type": "integer"})]
+PageNumber = Annotated[int, Field(ge=1, le=1_000_000), WithJsonSchema({"type": "integer"})]
 
 
 def described(description: str, default: Any = ..., **constraints: Any) -> Any:
