@@ -140,7 +140,7 @@ def test_planted_anomalies_are_the_top_driver():
 
 
 def test_ranking_puts_unusual_accounts_first_and_adds_up():
-    flagged = MonthCheck(True, cad(10), cad(9), cad(11))
+    flagged = MonthCheck(True, cad(30), cad(10), cad(9), cad(11))
     ranking = rank_movements(
         [
             Movement("Postage", False, cad(15), cad(10)),

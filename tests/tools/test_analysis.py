@@ -295,6 +295,28 @@ async def test_profit_by_product_customer_and_tag(assistant, books):
     )
 
 
+async def test_a_discount_is_shared_by_a_negative_line_too(assistant, books):
+    items = [{"product": "Album", "price": "600.00"}, {"product": "Trade-in", "price": "-200.00"}]
+    books.add_invoice(items=items, discount="10%", tax="HST", date="2025-03-02")
+
+    rows = (await assistant.call("wave_get_profit_by", by="product", period="2025-03"))["rows"]
+
+    assert [row["revenue"] for row in rows] == ["540.00", "-180.00"]
+
+
+async def test_one_account_and_the_ranking_agree_on_what_is_unusual(assistant, books):
+    for back, amount in enumerate([360, 350, 430, 310, 390, 250, 410, 340, 280, 450, 380, 260, 420, 300]):
+        books.add_expense(amount, "Meals", "Diner", date=add_months(date(2025, 3, 5), -back))
+    books.add_expense("190.00", "Meals", "Caterer", date="2025-03-20")
+    books.add_expense("400.00", "Travel", "Airline", date="2025-03-20")
+
+    ranked = (await variance(assistant))["movements"]
+    alone = [await variance(assistant, name) for name in ("Travel", "Meals")]
+
+    assert [each["unusual"] for each in (*ranked, *alone)] == [True] * 4
+    assert Decimal(alone[1]["usualRange"][1]) < Decimal(alone[1]["total"])
+
+
 async def test_a_record_of_another_payee_is_not_passed_off_as_the_leading_ones(assistant, books):
     for month, parcels in ((1, 4), (2, 4), (3, 9)):
         for day in range(1, parcels + 1):

@@ -14,6 +14,7 @@ from waveapps_mcp.analysis.lines import Line, by_payee, far_above, net, within
 from waveapps_mcp.analysis.recurring import Cadence, cadence_of
 from waveapps_mcp.core.dates import Period, add_months
 from waveapps_mcp.core.money import Money
+from waveapps_mcp.core.text import counted
 
 # With this many payees coming and going, a new one is ordinary trade unless it is large.
 PASSING_TRADE = 6
@@ -285,7 +286,7 @@ def _season_and_volume(evidence: Evidence, lines: list[Line], left: Decimal) -> 
         left -= seasonal
     now, then = within(lines, evidence.period), within(lines, evidence.comparison)
     detail = (
-        f"Other activity: {len(now)} lines for {evidence.money(net(now))}, "
+        f"Other activity: {counted(len(now), 'line')} for {evidence.money(net(now))}, "
         f"against {len(then)} for {evidence.money(net(then))}."
     )
     yield Cause(DriverKind.VOLUME, left, detail, moved, leader)

@@ -181,6 +181,6 @@ def _only(chart: Iterable[Account], subtype: str) -> str | None:
 
 def _shares(whole: Money, weights: Sequence[Money]) -> list[Money]:
     """In proportion, rounded, and adding up to the whole."""
-    marks = list(accumulate((abs(weight.amount) for weight in weights), initial=Decimal(0)))
+    marks = list(accumulate((weight.amount for weight in weights), initial=Decimal(0)))
     reached = [(whole * (mark / marks[-1] if marks[-1] else 0)).rounded() for mark in marks]
     return [later - earlier for earlier, later in pairwise(reached)]

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
-from waveapps_mcp.analysis.unusual import MonthCheck, check_month
+from waveapps_mcp.analysis.projection import FEWEST_MONTHS
+from waveapps_mcp.analysis.unusual import MonthCheck, check_month, with_records
 from waveapps_mcp.analysis.variance import Driver, Movement, Ranking, Variance, explain_variance, rank_movements
 from waveapps_mcp.books.accounts import Account
 from waveapps_mcp.books.context import Books
@@ -86,9 +87,11 @@ def comparison_of(period: Period | None, against: str, today: date) -> Compariso
 
 async def explain_account(books: Books, account: Account, comparison: Comparison) -> Explanation:
     spans = (comparison.period, comparison.earlier)
-    totals = await together(movement_in(books, account, span) for span in spans)
-    figures = {account: dict(zip(spans, totals, strict=True))}
-    return (await _explained(books, figures, comparison, SPARE_PAGES_FOR_ONE))[account]
+    total, earlier_total = await together(movement_in(books, account, span) for span in spans)
+    figures = {account: {comparison.period: total, comparison.earlier: earlier_total}}
+    evidence = (await _evidence(books, figures, comparison, SPARE_PAGES_FOR_ONE))[account]
+    check = await _check(books, account, evidence, comparison.period, total)
+    return _explanation(account, evidence, comparison, total, earlier_total, check)
 
 
 async def explain_profit(
@@ -106,27 +109,36 @@ async def explain_profit(
     zero = Money.zero(books.currency)
     totals, earlier_totals, *months = map(_by_row, (now, earlier, *history))
     accounts = {_key(row): row.accounts for statement in (earlier, now) for row in statement.rows}
-    movements = {}
+    movements: dict[RowKey, Movement] = {}
     for key in accounts:
         name, account_type, _ = key
         amount = totals.get(key, zero)
         check = check_month([month.get(key, zero) for month in months], amount)
         movements[key] = Movement(name, account_type == "income", amount, earlier_totals.get(key, zero), check)
-    ranking = rank_movements(movements.values(), now.profit - earlier.profit, largest)
-
-    keys = {id(movement): key for key, movement in movements.items()}
-    owners = [accounts[keys[id(movement)]] for movement in ranking.movements]
+    change = now.profit - earlier.profit
+    shown = rank_movements(movements.values(), change, largest).movements
+    wanted = {
+        key: accounts[key][0]
+        for key, each in movements.items()
+        if len(accounts[key]) == 1 and (each in shown or (each.check and each.check.is_doubtful))
+    }
     figures = {
-        owner[0]: {period: movement.period_total, comparison.earlier: movement.comparison_total}
-        for owner, movement in zip(owners, ranking.movements, strict=True)
-        if len(owner) == 1
+        account: {period: movements[key].period_total, comparison.earlier: movements[key].comparison_total}
+        for key, account in wanted.items()
     }
     try:
         async with asyncio.timeout(None if math.isinf(left := seconds_left()) else left - 8):
-            explained = await _explained(books, figures, comparison, SPARE_PAGES_FOR_ALL)
+            found = await _evidence(books, figures, comparison, SPARE_PAGES_FOR_ALL)
     except TimeoutError:
-        explained = {}
-    return ProfitVariance(now, earlier, ranking, [explained.get(owner[0]) if owner else None for owner in owners])
+        found, wanted = {}, {}
+    explained: dict[int, Explanation] = {}
+    for key, account in wanted.items():
+        each = movements[key]
+        why = _explanation(account, found[account], comparison, each.period_total, each.comparison_total, each.check)
+        movements[key] = replace(each, check=why.check)
+        explained[id(movements[key])] = why
+    ranking = rank_movements(movements.values(), change, largest)
+    return ProfitVariance(now, earlier, ranking, [explained.get(id(movement)) for movement in ranking.movements])
 
 
 def _key(row: AccountRow) -> RowKey:
@@ -145,38 +157,52 @@ def _is_judged(period: Period, today: date) -> bool:
     return period.whole_months == 1 and period.end < today
 
 
-async def _explained(
+async def _evidence(
     books: Books, figures: Figures, comparison: Comparison, spare_pages: int
-) -> dict[Account, Explanation]:
+) -> dict[Account, Evidence]:
     period, earlier = comparison.period, comparison.earlier
     needed = [period, earlier, period.year_earlier()]
     start = min(add_months(period.start, -MONTHS_OF_CONTEXT), earlier.start)
     end = max(period.end, earlier.end, min(period.end + timedelta(DAYS_AFTERWARDS), books.today))
-    found = await gather_evidence(books, figures, Reach(needed, Period(start, end), spare_pages))
-    explained = {}
-    for account, evidence in found.items():
-        total, earlier_total = figures[account][period], figures[account][earlier]
-        variance = explain_variance(
-            period=period,
-            period_total=total,
-            comparison=earlier,
-            comparison_total=earlier_total,
-            lines=[posting.line for posting in evidence.postings],
-            also_read=evidence.spans,
-        )
-        records = {posting.id: posting for posting in evidence.postings}
-        check = _check(evidence, period, total) if _is_judged(period, books.today) else None
-        explained[account] = Explanation(
-            account, total, earlier_total, variance, records, check, evidence.possible_bills, evidence.notes
-        )
-    return explained
+    return await gather_evidence(books, figures, Reach(needed, Period(start, end), spare_pages))
 
 
-def _check(evidence: Evidence, period: Period, total: Money) -> MonthCheck | None:
+def _explanation(
+    account: Account,
+    evidence: Evidence,
+    comparison: Comparison,
+    total: Money,
+    earlier_total: Money,
+    check: MonthCheck | None,
+) -> Explanation:
+    lines = [posting.line for posting in evidence.postings]
+    variance = explain_variance(
+        period=comparison.period,
+        period_total=total,
+        comparison=comparison.earlier,
+        comparison_total=earlier_total,
+        lines=lines,
+        also_read=evidence.spans,
+    )
+    records = {posting.id: posting for posting in evidence.postings}
+    check = check and with_records(check, comparison.period, lines, evidence.spans)
+    return Explanation(account, total, earlier_total, variance, records, check, evidence.possible_bills, evidence.notes)
+
+
+async def _check(books: Books, account: Account, evidence: Evidence, period: Period, total: Money) -> MonthCheck | None:
     """By the records' own monthly sums, which cost no request, provided that a year is there and this month's fits."""
     months = months_before(period.start, MONTHS_OF_CONTEXT)
     is_whole = any(months[0].start in span and period.end in span for span in evidence.spans)
-    if not is_whole or cited_in(evidence.postings, period, total.currency) != total:
+    if (
+        not _is_judged(period, books.today)
+        or not is_whole
+        or cited_in(evidence.postings, period, total.currency) != total
+    ):
         return None
     sums = [cited_in(evidence.postings, month, total.currency) for month in months]
-    return check_month(sums[next((at for at, amount in enumerate(sums) if amount), len(sums)) :], total)
+    if any(sums):
+        return check_month(sums[next(at for at, amount in enumerate(sums) if amount) :], total)
+    # Empty months say something only if the business was trading, and no bills that can't be seen were in them.
+    was_trading = (await profit_and_loss(books, Period(months[0].start, months[-FEWEST_MONTHS].end))).rows
+    was_empty = not await movement_in(books, account, Period(months[0].start, months[-1].end))
+    return check_month(sums, total) if was_trading and was_empty else None
