@@ -1,6 +1,7 @@
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import pairwise
 
 import pytest
 
@@ -14,6 +15,7 @@ from waveapps_mcp.core.money import Money
 
 TODAY = date(2025, 1, 31)
 BURNING = CashPosition(TODAY, cad(9000), series([8000] * 12), series([10000] * 12))
+ON_CREDIT = replace(BURNING, usually_collected=Decimal(8000), usually_paid=Decimal(10000))
 
 
 def closings(position, months=4):
@@ -52,13 +54,20 @@ def test_uneven_flows_give_a_range_that_widens():
 
 
 def test_ordinary_open_items_are_not_counted_twice():
-    position = replace(BURNING, invoices=[item(date(2025, 2, 10), 7000)], bills=[item(date(2025, 2, 3), 4000)])
+    position = replace(ON_CREDIT, invoices=[item(date(2025, 2, 10), 7000)], bills=[item(date(2025, 2, 3), 4000)])
     assert closings(position) == closings(BURNING)
 
 
 def test_open_items_beyond_the_usual_flows_count():
-    assert closings(replace(BURNING, bills=[item(date(2025, 1, 3), 25000)])) == [-6000, -8000, -10000, -12000]
-    assert closings(replace(BURNING, invoices=[item(date(2025, 2, 10), 30000)])) == [9000, 21000, 19000, 17000]
+    assert closings(replace(ON_CREDIT, bills=[item(date(2025, 1, 3), 25000)])) == [-6000, -8000, -10000, -12000]
+    assert closings(replace(ON_CREDIT, invoices=[item(date(2025, 2, 10), 30000)])) == [9000, 21000, 19000, 17000]
+
+
+def test_cash_that_swings_back_gets_a_narrow_range():
+    balances = [0, 3000, -2500, 1500, -3000, 2000, 500, -2000, 2800, -1000, 2200, -2700, 0]
+    inflows = series([10000 + later - earlier for earlier, later in pairwise(balances)])
+    last = project_cash(replace(BURNING, inflows=inflows)).months[-1].closing
+    assert cad(-6000) < last.low < cad(9000) < last.high < cad(24000)
 
 
 def test_long_overdue_invoices_are_not_counted_on():

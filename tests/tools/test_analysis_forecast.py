@@ -2,11 +2,12 @@
 
 from datetime import timedelta
 from decimal import Decimal
+from functools import partial
 
 import pytest
 
 from waveapps_mcp.core.dates import add_months
-from waveapps_mcp.jobs import cash
+from waveapps_mcp.jobs import cash_history
 
 
 def past_months(books, count):
@@ -45,8 +46,9 @@ async def test_a_forecast_leaves_out_a_one_off_and_the_unfinished_month(assistan
     assert [round(Decimal(month["expected"])) for month in result["months"]] == [300] * 3
     assert result["months"][0]["period"] == f"{months[-1]:%Y-%m}" and result["history"].startswith(str(months[0]))
     assert any("one-off" in note for note in result["assumptions"]) and "error" in result["backtest"]
+    assert "9000.00 CAD booked so far" in result["assumptions"][-1] and "already above" in result["assumptions"][-1]
     # Transactions that add up to the report spare the monthly ones, and months before the books began aren't read.
-    assert len(sandbox.requests_to("reports")) == (20 if book == "bill" else 1)
+    assert len(sandbox.requests_to("reports")) == (21 if book == "bill" else 2)
 
 
 async def test_too_little_history_is_said_not_guessed(assistant, books):
@@ -66,7 +68,7 @@ async def test_too_little_history_is_said_not_guessed(assistant, books):
 async def test_runway_counts_neither_transfers_nor_card_payments(assistant, books, monkeypatch, from_reports):
     burning(books)
     if from_reports:
-        monkeypatch.setattr(cash, "SPARE_PAGES", 1)
+        monkeypatch.setattr(cash_history, "SPARE_PAGES", 1)
         for number in range(50):
             books.add_transfer("1.00", date=books.today - timedelta(number * 3))
 
@@ -90,6 +92,69 @@ async def test_open_invoices_and_bills_count_and_a_foreign_bill_is_named(assista
     assert business["receivable"] == {"1-30 days": "4000.00", "over 90 days": "900.00"}
     assert sum(Decimal(month["openItems"]) for month in business["monthEnds"]) == 2500
     assert "80.00 USD are not counted" in business["currencyNotes"][0]
+
+
+def flows(business, name):
+    return [round(Decimal(month[name])) for month in business["monthEnds"]]
+
+
+@pytest.mark.parametrize("from_reports", [False, True])
+async def test_runway_does_not_count_on_more_loans_or_owners_money(assistant, books, monkeypatch, from_reports):
+    months = past_months(books, 9)
+    for name, subtype in (("Loan", "LOANS"), ("Credit Line", "LOANS"), ("Van", "PROPERTY_PLANT_EQUIPMENT")):
+        books.add_account(name, subtype)
+    books.add_transfer("5000.00", "Loan", "Chequing", date=months[2])
+    books.add_journal_entry({"Van": "30000.00"}, {"Loan": "30000.00"}, date=months[3])
+    for day in months:
+        books.add_expense("1000.00", "Rent", "Landlord", date=day)
+        books.add_transaction("800.00", "Owner Investment / Drawings", "Top-up", date=day)
+    for number, day in enumerate(months[:6:2], 1):
+        books.add_transfer(700 * number, "Credit Line", "Chequing", date=day)
+        books.add_transfer(700 * number, "Chequing", "Credit Line", date=day + timedelta(30 + 3 * number))
+    if from_reports:
+        monkeypatch.setattr(cash_history, "SPARE_PAGES", 1)
+        for number in range(50):
+            books.add_transfer("1.00", date=books.today - timedelta(number * 3))
+
+    (business,) = (await assistant.call("wave_forecast", months=5))["businesses"]
+
+    assert flows(business, "expected") == [3000, 2000, 1000, 0, -1000]
+    assert any(note.startswith("13000.00 CAD that came from lenders") for note in business["assumptions"])
+
+
+async def test_a_shrinking_surplus_goes_on_to_become_a_loss(assistant, books):
+    for number, day in enumerate(past_months(books, 8)[:-1]):
+        books.add_transaction(9000 - 500 * number, "Sales", "Till", date=day)
+        books.add_expense(5000 + 300 * (number % 2), "Materials", "Mill", date=day)
+
+    profit = await assistant.call("wave_forecast", total="profit")
+    (business,) = (await assistant.call("wave_forecast", months=3))["businesses"]
+
+    assert Decimal(profit["months"][2]["expected"]) < -800
+    assert flows(business, "usual")[2] == pytest.approx(-1150, abs=250)
+
+
+@pytest.mark.parametrize(("paid_by_bill", "beyond"), [(False, -250), (True, 0)])
+async def test_an_open_bill_is_part_of_the_usual_flows_only_if_bills_are_usual(assistant, books, paid_by_bill, beyond):
+    for number, day in enumerate(past_months(books, 7)[:-1]):
+        book = partial(books.add_bill, "Mill", paid=True) if paid_by_bill else books.add_expense
+        book(400 + 90 * (number % 3), "Materials", date=day)
+    books.add_bill("Mill", "250.00", "Materials")
+
+    (business,) = (await assistant.call("wave_forecast"))["businesses"]
+
+    assert sum(flows(business, "openItems")) == beyond
+
+
+async def test_a_postdated_payment_counts_once(assistant, books):
+    burning(books)
+    next_month = add_months(books.today.replace(day=1), 1)
+    books.add_expense("700.00", "Rent", "Landlord", date=next_month)
+    books.add_expense("2500.00", "Travel", "Airline", date=next_month)
+
+    (business,) = (await assistant.call("wave_forecast", months=3))["businesses"]
+
+    assert flows(business, "expected") == [7000, 3500, 2500]
 
 
 async def test_foreign_amounts_are_named_even_with_no_history(assistant, books):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from math import exp, log
+from math import exp, log, sumprod
 from statistics import median
 
 from waveapps_mcp.analysis.methods import Method, backtest_errors, dot, score
@@ -56,7 +56,7 @@ def _search(method: Method, series: Sequence[float], one_offs: bool) -> tuple[fl
     chosen: list[_Break] = []
     sizes: list[float] = []
     for _ in range(min(MOST_BREAKS, len(series) // 5)):
-        chosen.append(max(candidates, key=lambda each: dot(each.trace, errors) ** 2 / each.energy))
+        chosen.append(max(candidates, key=lambda each: sumprod(each.trace, errors) ** 2 / each.energy))
         sizes.append(0)
         for _ in range(1 if len(chosen) == 1 else 4):
             for index, each in reversed(list(enumerate(chosen))):

@@ -6,6 +6,7 @@ from datetime import date
 from decimal import Decimal
 from statistics import fmean
 
+from waveapps_mcp.analysis.methods import AMOUNT, Nature
 from waveapps_mcp.analysis.projection import FEWEST_MONTHS, Projection, active_part, project
 from waveapps_mcp.core.dates import Period, add_months
 from waveapps_mcp.core.errors import InvalidInput
@@ -91,7 +92,9 @@ def check_months_ahead(months: int) -> None:
         raise InvalidInput(f"Can't forecast {months} months. Ask for 1 to {MOST_MONTHS_AHEAD}.")
 
 
-def forecast(series: MonthlySeries, months: int = 3, *, today: date) -> Forecast | NotEnoughHistory:
+def forecast(
+    series: MonthlySeries, months: int = 3, *, today: date, nature: Nature = AMOUNT
+) -> Forecast | NotEnoughHistory:
     """Forecasts from the month after the last finished one. A month that `today` falls in is not history."""
     check_months_ahead(months)
     series = series.before(today)
@@ -99,7 +102,7 @@ def forecast(series: MonthlySeries, months: int = 3, *, today: date) -> Forecast
     if len(values) < FEWEST_MONTHS or not any(values):
         return NotEnoughHistory(len(values) if any(values) else 0)
     currency, known = series.amounts[0].currency, len(series.amounts)
-    projection = project(values, months)
+    projection = project(values, months, nature)
     points = [to_money(point, currency) for point in projection.points]
 
     def estimate(first: int, count: int) -> Estimate:
@@ -109,27 +112,27 @@ def forecast(series: MonthlySeries, months: int = 3, *, today: date) -> Forecast
         return Estimate(
             Period.months_from(series.month(known + first).start, count),
             expected,
-            max(low, zero) if min(values) >= 0 else low,
-            min(high, zero) if max(values) <= 0 else high,
+            max(low, zero) if min(values) >= 0 and not nature.is_net else low,
+            min(high, zero) if max(values) <= 0 and not nature.is_net else high,
         )
 
     return Forecast(
         months=tuple(estimate(month, 1) for month in range(months)),
         total=estimate(0, months),
         method=projection.method,
-        backtest=backtest(values, currency),
+        backtest=backtest(values, currency, nature),
         history=Period.months_from(series.month(known - len(values)).start, len(values)),
         assumptions=assumptions(series, projection),
     )
 
 
-def backtest(values: Sequence[float], currency: str) -> Backtest:
+def backtest(values: Sequence[float], currency: str, nature: Nature) -> Backtest:
     """Repeats the whole procedure on shorter histories, so that no choice has seen the months it is tested on."""
     origins = range(len(values) - BACKTEST_AHEAD, 2, -BACKTEST_AHEAD)[:BACKTEST_ROUNDS]
     misses = [
         abs(point - actual)
         for origin in origins
-        for point, actual in zip(project(values[:origin], BACKTEST_AHEAD).points, values[origin:], strict=False)
+        for point, actual in zip(project(values[:origin], BACKTEST_AHEAD, nature).points, values[origin:], strict=False)
     ]
     size = fmean(map(abs, values[-len(misses) :]))
     percent = Decimal(f"{100 * fmean(misses) / size:.1f}") if size else None

@@ -5,12 +5,11 @@ turns a series into the method's month-ahead errors from every origin, which is 
 The factor doesn't depend on the data, so it is worked out once.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
-from math import exp, log, pi, sin, sqrt
-from operator import mul
+from math import exp, log, pi, sin, sqrt, sumprod
 
 UNKNOWN_LEVEL = 1e6
 TREND_KEPT_EACH_MONTH = 0.95
@@ -29,6 +28,9 @@ class Method:
     pattern: float
     cycle: int = 12
     straight_line: float = 0
+    # Of a balance that these are the changes in, and that is pulled back to where it was.
+    swing: float = 0
+    swing_kept: float = 0
 
     def covariance(self, one: int, other: int) -> float:
         gap = abs(one - other)
@@ -43,10 +45,19 @@ class Method:
             + self.level * min(one, other)
             + self.trend * (_drift(one) + _drift(other) - _drift(gap)) / 2
             + self.pattern * likeness * PATTERN_KEPT_EACH_YEAR ** (gap / 12)
+            + self.swing * (2 * self.swing_kept**gap - self.swing_kept ** abs(gap - 1) - self.swing_kept ** (gap + 1))
         )
 
 
-METHODS = (
+@dataclass(frozen=True, slots=True)
+class Nature:
+    """What is known of a series before its backtest: how likely each method is, and whether it can turn negative."""
+
+    odds: Mapping[Method, float]
+    is_net: bool
+
+
+_SMOOTHERS = (
     *(
         Method(level, trend * (1 + 3 * level), pattern * (1 + level))
         for level, trend, pattern in product((0.003, 0.1, 0.7, 8), (0, 0.015), (0, 0.6, 3, 20))
@@ -58,11 +69,30 @@ METHODS = (
     Method(0.01, 0, 3, cycle=3),
     Method(0.1, 0, 100, cycle=3),
 )
+AMOUNT = Nature(dict.fromkeys(_SMOOTHERS, 1), is_net=False)
+NET_AMOUNT = Nature(AMOUNT.odds, is_net=True)
+
+# A net flow is a small difference between large, noisy ones, so a drift is easily imagined in it, and adding up a year
+# of months multiplies the mistake. More often a good month only borrows from the next: a payment slips over a month's
+# end, or the owner draws what is spare.
+_CASH_ODDS = {
+    **{
+        method: (0.05 if method.level > 0.5 else 0.22 if method.level > 0.05 else 1) * (0.1 if method.trend else 1)
+        for method in _SMOOTHERS
+    },
+    **{
+        Method(0.003, 0, pattern, swing=swing, swing_kept=kept): 1.5
+        for (swing, kept), pattern in product(((1, 0), (5, 0.5), (20, 0.8)), (0, 3))
+    },
+    **{Method(0, 0, pattern, straight_line=0.1, swing=2, swing_kept=0.3): 1 for pattern in (0, 3)},
+    Method(0.003, 0, 0, swing=20): 1.5,
+}
+NET_CASH_FLOW = Nature(_CASH_ODDS, is_net=True)
 
 
-def dot(one: Iterable[float], other: Iterable[float]) -> float:
+def dot(one: Sequence[float], other: Sequence[float]) -> float:
     """As far as the shorter goes: a row of loadings is longer than the errors known so far."""
-    return float(sum(map(mul, one, other, strict=False)))
+    return sumprod(one[: len(other)], other[: len(one)])
 
 
 @cache

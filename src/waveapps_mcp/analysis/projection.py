@@ -7,7 +7,7 @@ from math import exp, log, sqrt
 from statistics import NormalDist, fmean, median, pstdev
 
 from waveapps_mcp.analysis.breaks import Cleaned, clean
-from waveapps_mcp.analysis.methods import METHODS, Method, backtest_errors, dot, error_variance, loadings, score
+from waveapps_mcp.analysis.methods import AMOUNT, Method, Nature, backtest_errors, dot, error_variance, loadings, score
 
 FEWEST_MONTHS = 6
 MOST_MONTHS = 48
@@ -67,7 +67,7 @@ def active_part(series: Sequence[float]) -> Sequence[float]:
     return used if len(used) > 1 and used.count(0) <= 0.2 * len(used) else series
 
 
-def project(series: Sequence[float], months: int) -> Projection:
+def project(series: Sequence[float], months: int, nature: Nature = AMOUNT) -> Projection:
     series = active_part(series)
     charged = [month for month, value in enumerate(series) if value]
     if len(charged) <= 1:
@@ -82,13 +82,13 @@ def project(series: Sequence[float], months: int) -> Projection:
     # Where many months are empty, an ordinary charge would look like a one-off.
     gappy = len(charged) < 0.7 * len(series)
     cleaned = _clean_gappy(scaled) if gappy else clean(scaled)
-    blend = _blend(cleaned.values, months)
+    blend = _blend(cleaned.values, months, nature)
     paths = [path for _, path in blend]
     extras = [cleaned.one_offs.get(month, 0) for month in range(len(series))]
     habitual = len(cleaned.one_offs) >= ONE_OFFS_THAT_MAKE_A_HABIT
     allowance = fmean(extras) if habitual else 0
     lumps = _independent(pstdev(extras), months) if habitual else []
-    lowest = 0 if min(scaled) >= 0 else float("-inf")
+    lowest = 0 if min(scaled) >= 0 and not nature.is_net else float("-inf")
     paths = [
         Path(
             path.weight,
@@ -140,17 +140,17 @@ def _scheduled(series: Sequence[float], charged: Sequence[int], months: int) -> 
     return Projection([Path(1, points, surprises)], f"A charge that repeats every {gap} months", len(series))
 
 
-def _blend(series: Sequence[float], months: int) -> list[tuple[Method, Path]]:
+def _blend(series: Sequence[float], months: int, nature: Nature) -> list[tuple[Method, Path]]:
     """Every method, in amounts and in percentages, weighted by how well it did in the backtest."""
     forms = [(False, series, 0.0)]
-    if min(series) > 0:
+    if min(series) > 0 and not nature.is_net:
         logs = [log(value) for value in series]
         forms.append((True, logs, sum(logs[1:])))
     trials = []
     for in_logs, values, change_of_scale in forms:
-        for method in METHODS:
+        for method, odds in nature.odds.items():
             errors = backtest_errors(method, values)
-            trials.append((score(method, errors) - change_of_scale, method, in_logs, errors))
+            trials.append((score(method, errors) - change_of_scale + log(odds), method, in_logs, errors))
     best = max(trial[0] for trial in trials)
     kept = [(weight, trial) for trial in trials if (weight := exp(TRUST_IN_BACKTEST * (trial[0] - best))) > 0.02]
     whole = sum(weight for weight, _ in kept)

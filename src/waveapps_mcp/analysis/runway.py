@@ -1,7 +1,7 @@
 """How long the cash will last."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from decimal import Decimal
 from itertools import accumulate, pairwise
@@ -16,7 +16,8 @@ from waveapps_mcp.analysis.forecast import (
     check_months_ahead,
     to_money,
 )
-from waveapps_mcp.analysis.lines import net, within
+from waveapps_mcp.analysis.lines import Line, by_payee, far_above, net, within
+from waveapps_mcp.analysis.methods import NET_CASH_FLOW
 from waveapps_mcp.analysis.projection import FEWEST_MONTHS, project
 from waveapps_mcp.analysis.recurring import RecurringFlow
 from waveapps_mcp.core.dates import Period, add_months
@@ -27,6 +28,7 @@ from waveapps_mcp.statements.payees import payee_key
 DOUBTFUL_AFTER_DAYS = 90
 OVERDUE_COLLECTED_IN_DAYS = 30
 DAYS_IN_MONTH = 30.44
+MONTHS_THAT_MAKE_IT_REVOLVING = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +49,9 @@ class CashPosition:
     `inflows` and `outflows` are positive, cover the same months up to the last finished one, and leave out transfers
     between the accounts counted in `cash`. Recurring flows are signed, with money in positive; `recurring_since` is
     the first day of the lines they were found in, if those begin later than the history does.
+
+    `raised` is the money from lenders and owners that the history leaves out. `lately` is the recent flows, and
+    `postdated` those that are already booked for days to come.
     """
 
     today: date
@@ -57,13 +62,19 @@ class CashPosition:
     recurring_since: date = date.min
     invoices: Sequence[OpenItem] = ()
     bills: Sequence[OpenItem] = ()
+    # A month's payments of invoices and of bills, which the usual flows include.
+    usually_collected: Decimal = Decimal(0)
+    usually_paid: Decimal = Decimal(0)
+    raised: Sequence[Line] = ()
+    lately: Sequence[Line] = ()
+    postdated: Sequence[Line] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class CashMonth:
     """The opening cash and the three signed flows add up to `closing.expected` exactly.
 
-    `open_items` is only what invoices and bills add beyond the usual flows.
+    `open_items` is only what invoices, bills and postdated transactions add beyond the usual flows.
     """
 
     usual: Money
@@ -101,7 +112,7 @@ class Runway:
     def summary(self) -> str:
         horizon = self.months[-1].closing.period.end
         if self.cash.amount < 0:
-            return f"Cash is already below zero, at {self.cash}."
+            return f"Cash, less what is owed on cards, is already below zero, at {self.cash}."
         if self.shortest_months is None:
             return f"Cash doesn't run out by {horizon}, even at the low end of the range."
         if self.expected_months is None:
@@ -133,7 +144,7 @@ def project_cash(position: CashPosition, months: int = 12) -> Runway | NotEnough
     inflows, outflows = _without_recurring(position, inflows, 1), _without_recurring(position, outflows, -1)
     flows = zip(inflows.amounts, outflows.amounts, strict=True)
     usual = MonthlySeries(inflows.first_month, tuple(money_in - money_out for money_in, money_out in flows))
-    projection = project(usual.values, months)
+    projection = project(usual.values, months, NET_CASH_FLOW)
 
     periods = [Period.months_from(add_months(today, ahead)) for ahead in range(months)]
     shares = [1 - today.day / periods[0].end.day] + [1.0] * (months - 1)
@@ -143,14 +154,16 @@ def project_cash(position: CashPosition, months: int = 12) -> Runway | NotEnough
     late = today + timedelta(OVERDUE_COLLECTED_IN_DAYS)
     receipts = [(x.due_on if x.due_on >= today else late, x.amount) for x in _unscheduled(invoices, scheduled, 1)]
     payments = [(x.due_on, x.amount) for x in _unscheduled(position.bills, scheduled, -1)]
-    extra_in, extra_out = _beyond_usual(receipts, inflows, periods), _beyond_usual(payments, outflows, periods)
+    extra_in = _beyond_usual(receipts, Money(position.usually_collected, currency).rounded(), periods)
+    extra_out = _beyond_usual(payments, Money(position.usually_paid, currency).rounded(), periods)
+    postdated = _unforeseen(position)
 
     rows: list[CashMonth] = []
     cash, counted = position.cash, Money.zero(currency)
     for ahead, (period, point) in enumerate(zip(periods, projection.points, strict=True)):
         flow = to_money(point * shares[ahead], currency)
         recurring = total((each.amount for each, day in scheduled if day <= period.end), currency) - counted
-        open_items = extra_in[ahead] - extra_out[ahead]
+        open_items = extra_in[ahead] - extra_out[ahead] + Money(net(within(postdated, period)), currency)
         cash, counted = cash + flow + recurring + open_items, counted + recurring
         # Part of a month is less certain than its share of the days, since payments come in lumps.
         margin = to_money(projection.margin([shares[0] ** 0.5, *shares[1 : ahead + 1]]), currency)
@@ -161,15 +174,22 @@ def project_cash(position: CashPosition, months: int = 12) -> Runway | NotEnough
         notes.append(f"Recurring flows ({len(position.recurring)}) keep their latest amounts and schedules.")
     if position.invoices or position.bills:
         notes.append(
-            "Past flows include invoices and bills being paid, so open ones count only beyond the usual flows: "
+            "Past flows include invoices and bills being paid, so open ones count only beyond the usual payments: "
             f"{total(extra_in, currency)} in and {total(extra_out, currency)} out. Overdue bills are paid now, "
             f"and overdue invoices collected in {OVERDUE_COLLECTED_IN_DAYS} days."
+        )
+    if postdated:
+        notes.append(f"Transactions dated after today add {Money(net(postdated), currency)} beyond the usual flows.")
+    if raised := net(position.raised):
+        notes.append(
+            f"{Money(raised, currency)} that came from lenders and owners is not expected again. "
+            "Repayments and owners' draws carry on."
         )
     if doubtful:
         owed = total((item.amount for item in doubtful), currency)
         notes.append(f"{owed} of invoices over {DOUBTFUL_AFTER_DAYS} days overdue is not counted on.")
     history = Period.months_from(usual.month(len(usual.amounts) - projection.months_used).start, projection.months_used)
-    tested = backtest(usual.values, currency)
+    tested = backtest(usual.values, currency, NET_CASH_FLOW)
     return Runway(today, position.cash, tuple(rows), tuple(notes), projection.method, tested, history)
 
 
@@ -225,11 +245,37 @@ def _unscheduled(
     return left
 
 
-def _beyond_usual(due: Sequence[tuple[date, Money]], history: MonthlySeries, periods: Sequence[Period]) -> list[Money]:
-    """For each month, how much more has fallen due by its end than the usual flows would have settled."""
-    currency = history.amounts[0].currency
-    recent = sorted(history.amounts[-12:])
-    usual, zero = recent[len(recent) // 2], Money.zero(currency)
+def _unforeseen(position: CashPosition) -> list[Line]:
+    """The postdated flows that the past doesn't already stand for: to a new payee, or far above the payee's others."""
+    found = []
+    for lines in by_payee([*position.lately, *position.postdated]).values():
+        before = [line.amount.amount for line in lines if line.day <= position.today]
+        for line in lines[len(before) :]:
+            alike = [amount for amount in before if amount * line.amount.amount > 0]
+            if len(alike) < 2 or abs(line.amount.amount) > far_above(alike):
+                found.append(line)
+    return found
+
+
+def paid_back(funding: Sequence[Line]) -> list[Line]:
+    """Of one lender's or owner's flows, oldest first, the parts that only return what was put in a while before.
+
+    Only where money comes and goes, as on a line of credit. With no more borrowing, such repayments end too.
+    """
+    if len({line.day.replace(day=1) for line in funding if line.amount.amount > 0}) < MONTHS_THAT_MAKE_IT_REVOLVING:
+        return []
+    found, owed = [], Decimal(0)
+    for line in funding:
+        part = max(line.amount.amount, -owed)
+        owed += part
+        if part < 0:
+            found.append(replace(line, amount=Money(part, line.amount.currency)))
+    return found
+
+
+def _beyond_usual(due: Sequence[tuple[date, Money]], usual: Money, periods: Sequence[Period]) -> list[Money]:
+    """For each month, how much more has fallen due by its end than the usual payments would have settled."""
+    currency, zero = usual.currency, Money.zero(usual.currency)
     excess = (
         total((amount for day, amount in due if day <= period.end), currency) - usual * (ahead + 1)
         for ahead, period in enumerate(periods)

@@ -11,7 +11,8 @@ from waveapps_mcp.books.report_figures import ProfitAndLoss, account_balances
 from waveapps_mcp.core.dates import Period
 from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.tasks import together
-from waveapps_mcp.jobs.cash import CashOutlook, cash_and_cards, cash_outlook
+from waveapps_mcp.jobs.cash import CashOutlook, cash_outlook
+from waveapps_mcp.jobs.cash_history import cash_and_cards
 from waveapps_mcp.jobs.history import monthly, monthly_profit, months_before
 from waveapps_mcp.jobs.variances import MONTHS_TO_JUDGE_BY, Comparison, Explanation, explain_profit
 
