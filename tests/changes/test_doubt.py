@@ -106,3 +106,14 @@ async def test_an_undo_that_was_not_read_back_is_never_made_twice(approved, sand
 
     assert "already written" in await approved.error("wave_undo_change", changeId=deleted["id"])
     assert len(books.tags) == 1
+
+
+async def test_a_later_email_is_not_taken_for_one_that_was_lost(approved, sandbox, books):
+    invoice = books.add_invoice()
+    sandbox.faults.lose_request("write")
+    lost = await approved.attempt("wave_send_invoice", invoiceId=invoice.id, message="First")
+    await approved.call("wave_send_invoice", invoiceId=invoice.id, message="Second")
+
+    again = await approved.attempt("wave_apply_change", changeId=lost["change"]["id"])
+
+    assert (again["change"]["status"], [email.message for email in sandbox.outbox]) == ("unknown", ["Second"])

@@ -14,6 +14,7 @@ from dataclasses import replace
 from waveapps_mcp.books.closed_periods import require_open
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.kinds import kind_of
+from waveapps_mcp.books.mail import Email
 from waveapps_mcp.books.steps import Outcome, Receipt, Seen, Undo, field_names, require_unchanged
 from waveapps_mcp.changes.history import READ_BATCH, Entry, History, Key, by_row, key_of, lookalikes_now, read_now
 from waveapps_mcp.changes.journal import Journal
@@ -222,6 +223,8 @@ class Run:
     def _verdict(self, entry: Entry) -> tuple[State, str | None]:
         seen = entry.step.seen(self._books, entry.outcome)
         answered = entry.stored.state is State.SENT
+        if seen is Seen.DONE and self._is_overtaken(entry):
+            seen = Seen.CANT_TELL
         if seen is Seen.DONE or (answered and seen is Seen.OTHERWISE):
             if surprises := entry.step.surprises(entry.outcome):
                 since = ", or they have been edited since" if entry.outcome.read_late else ""
@@ -238,6 +241,13 @@ class Run:
         if seen is Seen.NOTHING and settled:
             return State.MISSED, f"{cause} Reading back shows that it took no effect."
         return State.SENDING, cause
+
+    def _is_overtaken(self, entry: Entry) -> bool:
+        """Whether a later email about the same record may have left the trace that reading back shows."""
+        stored = entry.stored
+        if not entry.outcome.read_late or not isinstance(entry.step, Email):
+            return False
+        return self._books.notebook.last_sent(stored.name)[entry.step.before.id] != stored.sent_at
 
     def _refuse(self, entry: Entry, why: str) -> None:
         """A half-done job is finished as the same change, so that it is also undone as one. An email is asked anew."""
