@@ -10,6 +10,7 @@ from tests.processes import ended, start_call
 from waveapps_mcp.changes import run
 
 LINES = (COFFEE, PAPER, RENT)
+EARLIER = {"date": "2026-02-01"}
 ONCE_EACH = sorted(text for _, text, _ in LINES)
 
 
@@ -301,3 +302,43 @@ async def test_a_matched_transaction_that_is_made_over_into_another_line_is_that
     books.edit(books.transactions[0], date="2026-04-14")
 
     assert counts(await reconcile(approved, ("2026-04-14", *COFFEE[1:]))) == {"matched": 1}
+
+
+@pytest.mark.parametrize(
+    ("amount", "in_books", "reason"),
+    [
+        ("800.00", lambda b: b.add_payment(b.add_invoice("Zed", "800.00", **EARLIER), date="2026-04-20"), "misdated"),
+        ("-800.00", lambda b: b.add_payment(b.add_bill("Zed", "800.00", **EARLIER), date="2026-02-20"), "misdated"),
+        (
+            "-800.00",
+            lambda b: b.add_payment(b.add_bill("Zed", "800.00", **EARLIER), date="2026-03-14", account="Savings"),
+            "wrong account",
+        ),
+        (
+            "-800.00",
+            lambda b: b.add_expense("800.00", "Meals", "Northwind", date="2026-03-13", account="Cash on Hand"),
+            "wrong account",
+        ),
+        ("-800.00", lambda b: [b.add_bill("Zed", each, **EARLIER) for each in ("500", "300")], "unpaid bills of"),
+        ("800.00", lambda b: b.add_invoice("Northwind", "2000.00", **EARLIER), "names Northwind"),
+        ("800.00", lambda b: b.add_invoice("Northwind", "580.00", currency="USD", **EARLIER), "owes 580.00 USD"),
+    ],
+)
+async def test_a_line_that_the_books_have_in_another_form_is_held(approved, sandbox, books, amount, in_books, reason):
+    in_books(books)
+
+    answer = await reconcile(approved, ("2026-03-14", "EFT NORTHWIND", amount), positiveIs="in")
+
+    assert reason in answer["missing"][0]["notAdded"]
+    assert sandbox.writes == []
+
+
+async def test_a_row_in_another_account_holds_back_one_line_and_none_once_its_bank_has_shown_it(approved, books):
+    book(books, COFFEE, account="Visa", origin="PLAID")
+    book(books, PAPER, account="Savings")
+    await reconcile(approved, PAPER, account="Savings")
+    book(books, RENT, account="Savings")
+
+    answer = await reconcile(approved, COFFEE, PAPER, RENT, RENT)
+
+    assert counts(answer) == {"missing": 4, "toAdd": 3}

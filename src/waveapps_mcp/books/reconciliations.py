@@ -122,6 +122,13 @@ def matches_topic(account_id: str) -> str:
     return f"matches/{account_id}"
 
 
+def on_statements(books: Books, rows: Iterable[Transaction]) -> set[str]:
+    """The ids that statement lines are matched to, in the accounts of these rows."""
+    accounts = {row.account.id for row in rows if row.account}
+    matches = (ids for each in accounts for ids in books.notebook.read(matches_topic(each)).values())
+    return {row_id for ids in matches for row_id in ids}
+
+
 class Memory:
     """One account's matches. Corrections hold at once, and reach the notebook with `save`."""
 

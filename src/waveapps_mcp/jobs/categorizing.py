@@ -9,7 +9,7 @@ from typing import Self
 from waveapps_mcp.books.accounts import ACCOUNTS, MONEY_SUBTYPES, Account
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.invoice_lists import InvoiceRow
-from waveapps_mcp.books.reconciliations import clearing_account
+from waveapps_mcp.books.reconciliations import CLEARING_NAME, clearing_account
 from waveapps_mcp.books.transaction_filter import Filter
 from waveapps_mcp.books.transaction_reads import Reader
 from waveapps_mcp.books.transactions import Transaction
@@ -42,7 +42,9 @@ class Adviser:
         if row.account and len(row.lines) <= 1:
             others = [e.name for e in self.accounts.values() if e.subtype in MONEY_SUBTYPES and e.id != row.account.id]
             if kind := transfer_kind(line, "card" if row.account.subtype == "CREDIT_CARD" else "bank", others):
-                return {"advice": f"Looks like a {kind}, which is neither income nor an expense."}
+                return {
+                    "advice": f"Looks like a {kind}, not income or an expense. Both its sides go to {CLEARING_NAME}."
+                }
             if numbers := self._invoices_paid(row, line):
                 return {"mayPayInvoices": numbers, "advice": "If so, use wave_match_deposit, not a category."}
         found = self.history.suggest(line)

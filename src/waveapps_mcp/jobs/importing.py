@@ -134,7 +134,7 @@ def _outline(found: Comparison, sorted_: Import) -> Iterator[str]:
         verdict = f"still differ by {abs(left)} from" if left else "agree with"
         yield f"With every row added, the books {verdict} its balance of {stated} on {proof.date}."
     if taxed := sum(bool(category.usual_tax) for _, category in sorted_.new):
-        yield f"Rows are added without sales tax, though the payee of {taxed} had it last time."
+        yield f"Rows are added without sales tax, though for {taxed} of them the payee had it last time."
 
 
 def remember(books: Books, found: Comparison, sorted_: Import) -> None:

@@ -25,7 +25,7 @@ from waveapps_mcp.books.reconciliations import (
     clearing_account,
     imported_ids,
     is_fee,
-    matches_topic,
+    on_statements,
 )
 from waveapps_mcp.books.report_figures import AccountBalances, account_balances
 from waveapps_mcp.books.transaction_filter import Filter
@@ -151,12 +151,7 @@ async def _uncategorized(
 
 def _duplicates(books: Books, period: Period, nearby: Sequence[Transaction]) -> Json:
     imported = imported_ids(books)
-    on_statement = {
-        row_id
-        for account_id in {row.account.id for row in nearby if row.account}
-        for matched in books.notebook.read(matches_topic(account_id)).values()
-        for row_id in matched
-    }
+    on_statement = on_statements(books, nearby)
     found = [
         twins
         for twins in suspected_twins(
