@@ -25,6 +25,7 @@ def test_access_level(environ, access):
         ("WAVE_MCP_READ_ONLY", "yes"),
         ("WAVE_BUSINESS_ID", "Juniper"),
         ("WAVE_MCP_LOG_LEVEL", "loud"),
+        ("WAVE_MCP_SECRET_STORE", "vault"),
         ("WAVE_MCP_SANDBOX_URL", "https://books.example"),
         ("WAVE_MCP_SANDBOX_URL", "http://127.0.0.1.books.example"),
         ("WAVE_MCP_SANDBOX_URL", "http://127.0.0.1:80@books.example"),

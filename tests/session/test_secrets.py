@@ -6,7 +6,6 @@ import keyring.core
 import pytest
 from keyring.backends import fail, null
 
-from waveapps_mcp.core.errors import ConfigurationError
 from waveapps_mcp.session import secrets
 from waveapps_mcp.session.secrets import StoreUnavailable, off_loop, open_store
 
@@ -92,11 +91,6 @@ def test_the_sandbox_has_a_store_of_its_own(configured, kind):
     open_store(configured(WAVE_MCP_SECRET_STORE=kind)).set("password", "real")
     sandbox = open_store(configured(WAVE_MCP_SECRET_STORE=kind, WAVE_MCP_SANDBOX_URL="http://127.0.0.1:9"))
     assert sandbox.get("password") is None
-
-
-def test_an_unknown_store_is_refused(configured):
-    with pytest.raises(ConfigurationError, match="keyring, file"):
-        open_store(configured(WAVE_MCP_SECRET_STORE="vault"))
 
 
 def test_a_keyring_that_hangs_is_given_up_on(monkeypatch):

@@ -40,6 +40,7 @@ class Settings:
     business_id: str | None
     sandbox_url: str | None
     log_level: str
+    secret_store: str
 
     @classmethod
     def from_environ(cls, environ: Mapping[str, str] = os.environ) -> Self:
@@ -52,6 +53,7 @@ class Settings:
             business_id=_business_id(given.get("WAVE_BUSINESS_ID")),
             sandbox_url=_sandbox_url(given.get("WAVE_MCP_SANDBOX_URL")),
             log_level=_choice(given, "WAVE_MCP_LOG_LEVEL", ["debug", "info", "warn", "error"], "info"),
+            secret_store=_choice(given, "WAVE_MCP_SECRET_STORE", ["keyring", "file"], "keyring"),
         )
 
     def choice(self, variable: str, allowed: Sequence[str], default: str) -> str:

@@ -63,7 +63,7 @@ class SecretStore(ABC):
 
 def open_store(settings: Settings) -> SecretStore:
     """Touches nothing yet. The sandbox gets a store of its own, so that no real secret can reach it."""
-    if settings.choice("WAVE_MCP_SECRET_STORE", ["keyring", "file"], "keyring") == "file":
+    if settings.secret_store == "file":
         return file_store(settings)
     return KeyringStore("waveapps-mcp-sandbox" if settings.sandbox_url else "waveapps-mcp")
 
