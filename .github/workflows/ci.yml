@@ -15,7 +15,7 @@ jobs:
     container: python:3.15-bookworm
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       # The checkout belongs to the runner's user and the container runs as root; the packaging tests call git.
