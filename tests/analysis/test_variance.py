@@ -75,7 +75,7 @@ def test_a_metered_bill_is_not_a_price_step():
 def test_narrations_of_one_payee_are_grouped_and_cited():
     lines = [line(index, f"SQ *TINWHISTLE #{index}41 03/{index + 10}", 50 + 15 * (index == 5)) for index in range(6)]
     (driver,) = explain(lines, month(5)).drivers
-    assert (driver.kind, driver.record_ids) == ("price step", (lines[5].id, lines[4].id))
+    assert (driver.kind, driver.lines) == ("price step", (lines[5], lines[4]))
 
 
 def test_a_quarter_and_a_year_show_a_step_made_partway_through():
@@ -93,7 +93,7 @@ def test_thousands_of_lines_give_a_small_answer():
     ]
     planted = line(14, "Roofer", 90000)
     variance = explain([*lines, planted], LAST, read=[month(2)])
-    assert variance.drivers[0].record_ids == (planted.id,)
+    assert variance.drivers[0].lines == (planted,)
     assert len(variance.drivers) <= 12
     assert all(len(driver.lines) <= 5 for driver in variance.drivers)
 

@@ -93,7 +93,7 @@ def test_remembered_answers_are_followed():
     assert pairs(match_lines(lines, books, Remembered({key: ["far"]}))) == [(3, "far")]
     assert counts(match_lines(lines, books[:1], Remembered(rejected={(key, "near")}))) == (0, 0, 1, 1)
     assert counts(match_lines(lines, [entry("near", 3, "-6")], Remembered({key: ["near"]}))) == (0, 1, 0, 0)
-    assert match_lines(lines, [], Remembered({key: ["gone"]})).missing[0].lost_ids == ("gone",)
+    assert match_lines(lines, [], Remembered({key: ["gone"]})).missing[0].key == key
 
 
 def test_deposit_matches_payments_less_a_fee():

@@ -26,10 +26,6 @@ class Driver:
     lines: tuple[Line, ...]
     line_count: int
 
-    @property
-    def record_ids(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(line.id for line in self.lines))
-
 
 @dataclass(frozen=True, slots=True)
 class Variance:

@@ -59,7 +59,6 @@ class Doubt:
 class Missing:
     key: str
     line: StatementLine
-    lost_ids: tuple[str, ...] = ()  # It was once matched to these, which have been deleted or moved far away.
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,11 +151,7 @@ class _Matcher:
         return Matching(
             [each for each in outcomes if isinstance(each, Match)],
             doubtful,
-            [
-                Missing(key, self._lines[index], tuple(self._remembered.matches.get(key, ())))
-                for index, key in enumerate(self._keys)
-                if index not in self._outcomes
-            ],
+            [Missing(key, self._lines[index]) for index, key in enumerate(self._keys) if index not in self._outcomes],
             [entry for entry in self._free.values() if entry.date in self._period and entry.id not in candidates],
             list(self._elsewhere.values()),
             self._period,
