@@ -31,9 +31,10 @@ BANK = {
     "a shop named like a balance": (table("Payee,Memo,Amount", "NEW BALANCE 118,Card 1,-5", "Cafe,Card 1,-6"), "-5 -6"),
     "a transfer named like a balance": (table("Text,Betrag", "Übertrag,-5", "Miete,-6"), "-5 -6"),
     "a charge named like a total": (table("Text,Amount", "Rent,-5", "TOTAL CHARGES,-6", "Client,9"), "-5 -6 9"),
-    "a dated total": (table("Text,Amount", "Rent,-5", "Client,9", "Cafe,-6", "Total debits,11"), "-5 9 -6"),
+    "dated totals": (table("Text,Amount", "Fee,-5", "Client,9", "Total fees,-5", "Total credits,9"), "-5 9"),
+    "no charges beside the amount": (table("Dr/Cr,Amount,Charges", "DR,5.00,0.00", "CR,9.00,0.00"), "-5 9"),
     "a processor's payments and refunds": (table("Type,Text,Amount", "Payment,A,9", "Refund,B,-5"), "9 -5"),
-    "net before and after fees": (table("Net Sales,Fees,Net Total", "9.00,-1.00,8.00", "-5.00,0,-5.00"), "8 -5"),
+    "net before and after fees": (table("Net Total,Fees,Collected,Net Sales", "8,-1,9,7", "-5,0,-5,-4"), "8 -5"),
     "a category that sounds pending": (table("Text,Category,Amount", "Fee,Processing,-5", "B,Sales,9"), "-5 9"),
     "statuses of two words": (
         table("Text,Status,Amount", "A,Pending approval,-4", "B,Payment declined,-7", "C,Posted,-5"),
@@ -43,6 +44,7 @@ BANK = {
     "whole payments and receipts": (table("Text,Payments,Receipts", "A,5,", "B,,9"), "-5 9"),
     "placeholders in the unused column": (table("Text,Debit,Credit", "A,5.00,N/A", "B,null,9.00"), "-5 9"),
     "a balance of zero throughout": (table("Text,Amount,Balance", "A,-5,0", "B,-6,0"), "-5 -6"),
+    "a row that reads like a header": ("Date,Text,Amount,Ccy\n46090,DAY SPA,-5.00,USD\n46091,B,9.00,USD", "-5 9"),
     "dates with thousands": ('Date,Text,Amount\n"20,260,313",A,-5', "-5"),
     "a summary below the table": (
         table("Text,Amount", "A,-5.00", "B,-6.00") + "\n\nOpening,,Debits\n45000.50,,11.50\nMade on:,2026-04-02,",
@@ -83,6 +85,28 @@ def test_amounts(name):
 def test_closing_balance(source):
     statement = read_statement(source, "bank")
     assert (amounts(statement), statement.closing.amount) == ("-5 9 -6", 98)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        table("Amount,Dr/Cr,Balance,Dr/Cr", "5,DR,3,CR", "9,CR,12,CR", "114,DR,102,DR"),
+        table("Amount,Dr/Cr,Balance", "5,DR,-3", "9,CR,-12", "114,DR,102"),
+        table("Text,Umsatz,", "A,5,S", "B,9,H", "C,114,S", "Endsaldo,102,S"),
+    ],
+)
+def test_an_overdraft_reverses_no_sign(source):
+    statement = read_statement(source, "bank")
+    assert (amounts(statement), statement.closing.amount) == ("-5 9 -114", -102)
+
+
+def test_a_balance_that_rises_with_debits_is_asked_about():
+    source = table("Debit,Credit,Balance", "5,,105", ",9,96")
+    with pytest.raises(Ambiguous, match="outColumn"):
+        read_statement(source, "bank")
+    debt, ledger = (read_statement(source, "bank", ReadOptions(out_column=name)) for name in ("Debit", "Credit"))
+    assert (amounts(debt), debt.closing.amount) == ("-5 9", -96)
+    assert (amounts(ledger), ledger.closing.amount) == ("5 -9", 96)
 
 
 @pytest.mark.parametrize(

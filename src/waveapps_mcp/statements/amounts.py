@@ -111,6 +111,10 @@ def currency_named(text: str) -> str:
     return ""
 
 
+def is_sign_word(text: str) -> bool:
+    return text.upper().rstrip(".") in _MARKS
+
+
 def read_amount(text: str) -> Printed | None:
     if _PLAIN.fullmatch(text):
         value = Decimal(f"{text[:-3].replace(',', '').replace('.', '')}.{text[-2:]}")

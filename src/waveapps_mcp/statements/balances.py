@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
+from itertools import pairwise
 
-from waveapps_mcp.statements.amounts import Printed, read_amount
+from waveapps_mcp.statements.amounts import Printed, is_sign_word, read_amount
 from waveapps_mcp.statements.days import Calendar, dates_in, is_date, without_dates
 from waveapps_mcp.statements.model import Row
 from waveapps_mcp.statements.payees import fold
@@ -150,9 +151,9 @@ def _labelled(notes: Sequence[Row], calendar: Calendar) -> Iterator[tuple[Label,
 def _figures(cells: list[str]) -> list[Printed]:
     """The amounts up to the next label. Where there are several, the balance column comes last."""
     figures: list[Printed] = []
-    for cell in cells:
+    for cell, following in pairwise([*cells, ""]):
         if printed := None if is_date(cell) else read_amount(cell):
-            figures.append(printed)
+            figures.append((is_sign_word(following) and read_amount(f"{cell} {following}")) or printed)
         elif len(cell) > 3 and not is_date(cell) and (figures or label_of(cell)):
             break
     return figures

@@ -8,7 +8,7 @@ from decimal import Decimal
 from itertools import combinations, pairwise
 
 from waveapps_mcp.core.errors import InvalidInput
-from waveapps_mcp.statements.amounts import BLANKS, Printed, read_amount
+from waveapps_mcp.statements.amounts import BLANKS, Printed, is_sign_word, read_amount
 from waveapps_mcp.statements.balances import Chain, follow, time_orders
 from waveapps_mcp.statements.columns import Column, Columns
 from waveapps_mcp.statements.model import AccountKind, DecimalMark, NoTable, Question, ReadOptions, Row, quoted
@@ -41,7 +41,7 @@ def possible_recipes(columns: Columns, options: ReadOptions) -> list[Recipe]:
     if nets := [column for column in filled(Role.NET) if column.sample]:
         # With no fee in sight, net may mean before tax, which is not what the bank moved.
         rivals = [] if columns.having(Role.FEE) else [each for each in filled(Role.AMOUNT, Role.GROSS) if each.sample]
-        after_fees = [net for net in nets if any(fee.index < net.index for fee in columns.having(Role.FEE))]
+        after_fees = [net for net in nets if len(nets) > 1 and _is_after_fee(net, columns)]
         return [Recipe(column) for column in (after_fees or nets) + rivals]
     outs, ins = filled(Role.OUT), filled(Role.IN)
     singles = [column for column in filled(Role.AMOUNT) or filled(Role.GROSS) if column.sample or not (outs or ins)]
@@ -67,11 +67,23 @@ def possible_recipes(columns: Columns, options: ReadOptions) -> list[Recipe]:
     return recipes if options.fees else recipes + with_fees
 
 
+def _is_after_fee(net: Column, columns: Columns) -> bool:
+    """Whether it differs from some other column by just the fee."""
+
+    def values(column: Column) -> list[Decimal]:
+        return [each.point if (each := read_amount(cell)) else ZERO for cell in column.cells(columns.sampled)]
+
+    fees, nets = [list(map(abs, values(fee))) for fee in columns.having(Role.FEE)], values(net)
+    others = (values(other) for other in columns.all if other is not net and other.holds_numbers)
+    return any([gross - each for gross, each in zip(other, nets, strict=True)] in fees for other in others)
+
+
 def _partner(named: Column, singles: list[Column], columns: Columns) -> Column | None:
     """The other half of a pair of columns for money out and in, where only one has a header that says so."""
     spare = [column for column in columns.unnamed_numbers if column.looks_like_money or not named.looks_like_money]
-    unsigned = [column for column in singles if named.sample and not any("-" in cell for cell in column.sample)]
-    beside = (column for column in unsigned or ([] if singles else spare) if abs(column.index - named.index) == 1)
+    if singles:  # "Amount in" is money in beside "Amount out", and otherwise the start of "Amount in EUR".
+        spare = [each for each in singles if re.search(r"\bin\b", each.header, re.I) and "out" in named.header.lower()]
+    beside = (column for column in spare if abs(column.index - named.index) == 1)
     return next((column for column in beside if _alternate(column, named, columns)), None)
 
 
@@ -233,14 +245,14 @@ class Movements:
         others = self._columns.having(Role.AVAILABLE) + self._columns.unnamed_numbers[:_MOST_UNNAMED]
         tried = []
         candidates = named or [column for column in others if column not in reading.recipe.columns]
-        columns = {column: self._balances(column) for column in candidates}
+        columns = [(column, self._balances(printed)) for column in candidates for printed in self._markings(column)]
         for sense in (1, -1):
-            for column, balances in columns.items():
+            for column, balances in columns:
                 chain = follow(self._days, [amount * sense for amount in reading.amounts], balances)
                 tried.append(replace(reading, balance=column, chain=chain, sense=sense))
                 if chain.holds:
                     return tried[-1]
-        for column, balances in columns.items():
+        for column, balances in columns:
             if (
                 not reading.is_directed
                 and reading.recipe.single
@@ -259,8 +271,15 @@ class Movements:
             len(printed) < 3 or self._days[0] == self._days[-1] or any(each != printed[0] for each in printed)
         )
 
-    def _balances(self, column: Column) -> list[Decimal | None]:
-        printed = self.printed(column)
+    def _markings(self, column: Column) -> list[list[Printed | None]]:
+        """A column of CR and DR after the balances may give their signs, or those of the amounts."""
+        for marks in self._columns.all[column.index + 1 :][:1]:
+            if marks.sample and all(map(is_sign_word, marks.sample)):
+                pairs = zip(column.cells(self._rows), marks.cells(self._rows), strict=True)
+                return [self.printed(column), [read_amount(f"{cell} {mark}") for cell, mark in pairs]]
+        return [self.printed(column)]
+
+    def _balances(self, printed: list[Printed | None]) -> list[Decimal | None]:
         signs = {each.sign for each in printed if each}
         # On a card, a balance is owed unless it is marked as a credit.
         bare = -1 if self._kind == "card" and signs & {"credit", "debit"} else 1
@@ -322,10 +341,13 @@ class Movements:
             and not self._took_signs_from_balance(reading)
         ):
             return 1 if options.positive_is == "in" else -1
+        if reading.is_directed:
+            if self._kind == "bank" and sense < 0 and recipe.out and recipe.into:
+                cause = f"The balance rises with column {recipe.out}, so it is a debt or else that column is money in"
+                raise Question(cause, "out_column", map(str, recipe.columns))
+            return 1
         if self._kind == "bank" and sense:
             return sense
-        if reading.is_directed:
-            return 1
         if guess := self._usual_orientation(reading, descriptions):
             return guess
         if recipe.single is None:

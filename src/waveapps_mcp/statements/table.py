@@ -6,7 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from itertools import accumulate, combinations, takewhile
+from functools import cached_property
+from itertools import combinations
 
 from waveapps_mcp.statements.amounts import BLANKS, currency_of, read_amount, settle_decimal_mark
 from waveapps_mcp.statements.balances import Stated, stated_balances, time_orders
@@ -40,7 +41,6 @@ from waveapps_mcp.statements.vocabulary import (
 
 _MOST_NOTES = 400
 _MOST_FOOTERS = 20
-_BUSIEST_DAY = 100
 _CENTS = re.compile(r"\d[.,]\d\d\b(?![./-]\d)")
 _ONES = str.maketrans("23456789", "1" * 8)
 _ENTITY = re.compile(r"&#?\w{2,6};")
@@ -252,26 +252,28 @@ class TableReader:
         return is_apart and not is_described and not may_be_dated
 
     def _is_sum(self, row: Row, above: list[Row]) -> bool:
-        """Whether its figure is the total of the latest rows above it, or of all those of one sign."""
         column = next(column for column in self._money if row.cells[column.index] not in BLANKS)
         cells = column.cells([*above, row])
         *figures, total = [printed.point if (printed := read_amount(cell)) else 0 for cell in cells]
-        sums = [*accumulate(reversed(figures))][1:]
-        sums += [sum(each for each in figures if each * sign > 0) for sign in (1, -1)]
-        return len(above) > 1 and abs(total) in map(abs, sums)
+        return len(above) > 1 and sum(figures) == total
 
     def _is_transaction(self, row: Row, name: str, label: Label, above: list[Row]) -> bool:
         """Of a dated amount that is named like a summary. Total also sells fuel."""
         if label is not Label.TOTAL:
             is_end_of_pdf = row.page and (label is Label.BALANCE or row is self._table.rows[-1])
             return may_be_payment(name) and not is_end_of_pdf
-        if row.page and not re.fullmatch(r"\w+[\W\d]*", name):
-            return False
-        if row is self._table.rows[-1]:
-            return not self._is_sum(row, above)
-        at = self._columns.date.index
-        same_day = list(takewhile(lambda other: other.cells[at] == row.cells[at], reversed(above[-_BUSIEST_DAY:])))
-        return not self._is_sum(row, same_day[::-1])
+        if re.fullmatch(r"\w+[\W\d]*", name):
+            return row is not self._table.rows[-1] or not self._is_sum(row, above)
+        # A bank posts a month's charges as one line, which stands among the others.
+        is_among = self._last_plain_row > row.number or any(
+            row.cells[column.index] for column in self._columns.having(Role.BALANCE)
+        )
+        return is_among and not row.page and bool(re.fullmatch(r"total (?:charges|fees|interest)", name, re.I))
+
+    @cached_property
+    def _last_plain_row(self) -> int:
+        rows = (row for row in reversed(self._table.rows) if not any(map(label_of, row.cells)))
+        return next((row.number for row in rows if is_date(row.cells[self._columns.date.index], expected=True)), 0)
 
     def _posted(self, rows: list[Row]) -> list[Row]:
         columns = self._columns
@@ -429,7 +431,7 @@ class TableReader:
         unwanted = BLANKS | {
             name
             for name in in_two.intersection(cells[0] for cells in named)
-            if all(cells.count(name) == 1 for cells in zip(*named, strict=True))
+            if all(cells.count(name) == 1 < sum(map(bool, cells)) for cells in zip(*named, strict=True))
         }
         spare = [column.index for column in self._columns.spare_descriptions]
         return [

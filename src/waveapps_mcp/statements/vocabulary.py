@@ -113,7 +113,7 @@ _HEADERS = [
         (Role.STATUS, _any("^((transaction|activity|payment)_)?(status|state|stato|estado|statut|état)$ 状态$")),
         (Role.OTHER, _word("due minimum status$")),
         (Role.OUT, rf"^(?!.*{_DATE})(?!.*credited).*{_word('debited deducted')}"),
-        (Role.IN, rf"^(?!.*{_DATE})(?!.*debited).*{_word('credited added deposited')}"),
+        (Role.IN, rf"^(?!.*{_DATE})(?!.*(?:debited|value added)).*{_word('credited added deposited')}"),
         (Role.VALUE_DATE, rf"(?=.*{_DATE}).*{_NOT_POSTED}"),
         (Role.VALUE_DATE, _any("^wertstellung ^wert$ ^valeur$ ^f_valor$ ^available_on")),
         (Role.POSTING_DATE, rf"(?=.*{_DATE}).*{_POSTED}"),
@@ -217,7 +217,12 @@ def is_in_cents(header: str) -> bool:
     return bool(re.search(_word("cents pence centimes minor_units?"), simplify(header)))
 
 
+_FIGURE = re.compile(r"\W{0,3}\d[\d.,' ]{0,20}[.,]\d\d\W?")
+
+
 def is_header(cells: list[str]) -> bool:
+    if any(_FIGURE.fullmatch(cell) for cell in cells[:100]):
+        return False  # "OPENING DAY SPORTS" and "USD" would pass for the names of a date and an amount.
     roles = {role_of(cell) for cell in cells[:100] if cell and not re.search(r"\d\d", cell)}
     return not roles.isdisjoint(DATE_ROLES) and not roles.isdisjoint(MONEY_ROLES)
 
@@ -374,7 +379,7 @@ def speaks_of_total(text: str, *, surely: bool) -> bool:
 
 def may_be_payment(balance_label: str) -> bool:
     """New Balance also sells shoes, and an Übertrag is also a transfer."""
-    return bool(re.fullmatch(r"(?:new balance|ubertrag)[\W\d]*", fold(balance_label)))
+    return bool(re.fullmatch(r"\W*(?:new balance|ubertrag)[\W\d]*", fold(balance_label)))
 
 
 def label_of(text: str) -> Label | None:
