@@ -268,3 +268,10 @@ async def test_a_payees_usual_tax_is_suggested_and_set_with_its_category(approve
 
     assert [books.balance(name) for name in ("Materials", "Bank Fees", "Meals")] == [110, 14, 19]
     assert tax_before - books.balance("HST") == 13
+
+
+async def test_a_report_that_lost_its_accounts_does_not_leave_nothing_to_prove(assistant, books, sandbox):
+    books.add_expense("5.00", date="2026-03-04")
+    sandbox.faults.drop_field("detailed")
+
+    assert "detailed is missing" in await assistant.error("wave_review_period", period="2026-03")

@@ -7,7 +7,6 @@ from typing import Any, Literal
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.report_tables import Section, read_section
 from waveapps_mcp.core.dates import Period
-from waveapps_mcp.core.errors import WaveChanged
 from waveapps_mcp.core.money import Money
 from waveapps_mcp.wave.node import Node
 
@@ -89,11 +88,9 @@ async def get_report(
     answer = await books.wave.read_by_post(books.path("reports", name), body)
 
     levels = answer.child("reports")
-    if "summary" not in levels.raw and "detailed" not in levels.raw:
-        raise WaveChanged(f"{levels.path} has neither a summary nor a detailed form")
     other: Detail = "summary" if detail == "detailed" else "detailed"
     used = other if levels.raw.get(other) and not levels.raw.get(detail) else detail
-    sections = tuple(read_section(node, books.currency) for node in levels.get(used, Node.children) or [])
+    sections = tuple(read_section(node, books.currency) for node in levels.nullable(used, Node.children) or [])
     overview = tuple(_headlines(answer.get("overview", Node.child)))
     return Report(name, when, basis if form.has_basis else None, used, books.currency, overview, sections)
 

@@ -17,6 +17,7 @@ from waveapps_mcp.books.transactions import Transaction
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.progress import report, seconds_left
 from waveapps_mcp.core.views import Json
+from waveapps_mcp.wave.node import Node
 from waveapps_mcp.wave.operations import Operation
 from waveapps_mcp.wave.paging import TOTALS_REQUESTS, CursorPage, next_cursor
 
@@ -80,7 +81,8 @@ async def _scan(reader: Reader, wanted: Filter, filters: Json, sort: str, first:
             asked = {"filters": filters, "sort": [sort], "after": after, "first": size}
             business = await reader.business(_LIST_AND_SAMPLE, **asked, **sample)
             page = await reader.page_in(business)
-            estimate.samples.append([node.day("date") for node in business.child("sample").edges() if node.raw["date"]])
+            sampled = (node.nullable("date", Node.day) for node in business.child("sample").edges())
+            estimate.samples.append([day for day in sampled if day])
         else:
             page = await reader.page(filters, sort, after, size)
         estimate.walked += [row.date for row in page.items]
