@@ -2,7 +2,7 @@
 
     uv run python -m benchmarks.anomalies [--first-seed N] [--seeds N] [--months N]
 
-The data is synthetic. Nothing was adjusted on seeds from 3000 up.
+The data is synthetic. Nothing was adjusted on seeds from 61000 up.
 """
 
 import argparse
@@ -57,7 +57,7 @@ async def score_months(assistant, books, count, tally):
 
 async def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--first-seed", type=int, default=3000)
+    parser.add_argument("--first-seed", type=int, default=61000)
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--months", type=int, default=12, help="how many of each seed's months are checked for flags")
     options = parser.parse_args()

@@ -146,6 +146,24 @@ async def test_an_open_bill_is_part_of_the_usual_flows_only_if_bills_are_usual(a
     assert sum(flows(business, "openItems")) == beyond
 
 
+@pytest.mark.parametrize("others_are_booked", [True, False])
+async def test_a_customer_who_stopped_paying_is_not_counted_on(assistant, books, others_are_booked):
+    months = past_months(books, 12)
+    for day in months[:-2]:
+        books.add_transaction("3200.00", "Sales", "Big Client", date=day - timedelta(10))
+    for day in months if others_are_booked else months[:-3]:
+        books.add_expense("3000.00", "Rent", "Landlord", date=day)
+
+    (business,) = (await assistant.call("wave_forecast", months=3))["businesses"]
+
+    notes = " ".join(business["assumptions"])
+    assert ("Big Client" in notes, "books are behind" in notes) == (others_are_booked, not others_are_booked)
+    assert not others_are_booked or (flows(business, "usual"), flows(business, "recurring")) == (
+        [0] * 3,
+        [0, -3000, -3000],
+    )
+
+
 async def test_a_postdated_payment_counts_once(assistant, books):
     burning(books)
     next_month = add_months(books.today.replace(day=1), 1)

@@ -146,8 +146,10 @@ def assumptions(series: MonthlySeries, projection: Projection) -> tuple[str, ...
         f"About {to_money(size, currency)} in {series.month(known + month)} is taken as a one-off, not to return."
         for month, size in sorted(projection.one_offs.items())
     ]
+    if -1 in projection.one_offs:
+        notes.append("That month is the latest, so it may instead be the start of a lasting change.")
     notes += [f"The level shifted in {series.month(known + month)}, and stays there." for month in projection.shifts]
-    if projection.irregular:
+    if projection.irregular and any(series.amounts):
         notes.append("Many months are empty, so the total is a better guide than any one month.")
     if projection.months_used < 24:
         notes.append("With under two years of history, seasons and yearly charges may be missed.")

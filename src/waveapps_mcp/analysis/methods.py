@@ -112,12 +112,16 @@ def loadings(method: Method, month: int) -> tuple[float, ...]:
     return (*row, sqrt(method.covariance(month, month) - dot(row, row)))
 
 
+@cache
+def _rows(method: Method, months: int) -> tuple[tuple[float, ...], ...]:
+    return tuple(loadings(method, month) for month in range(months))
+
+
 def backtest_errors(method: Method, series: Sequence[float]) -> list[float]:
     """Each month's miss when forecast from the months before it, in units of the miss that the method expects."""
     errors: list[float] = []
-    for month, value in enumerate(series):
-        row = loadings(method, month)
-        errors.append((value - dot(row, errors)) / row[-1])
+    for value, row in zip(series, _rows(method, len(series)), strict=True):
+        errors.append((value - sumprod(row[:-1], errors)) / row[-1])
     return errors
 
 

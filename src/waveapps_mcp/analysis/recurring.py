@@ -11,6 +11,8 @@ from waveapps_mcp.analysis.lines import Line, by_payee
 from waveapps_mcp.core.dates import add_months
 from waveapps_mcp.core.money import Money
 
+LONGEST_SEASON_DAYS = 170
+
 
 class Cadence(StrEnum):
     WEEKLY = "weekly"
@@ -72,20 +74,35 @@ def cadence_of(gaps: Sequence[int]) -> Cadence | None:
 
 def find_recurring(lines: Iterable[Line], today: date) -> list[RecurringFlow]:
     """Payees still paying, or being paid, a steady amount on a schedule. Largest per day first."""
-    past = [line for line in lines if line.day <= today]
-    money_in, money_out = [x for x in past if x.amount.amount > 0], [x for x in past if x.amount.amount < 0]
+    flows = _steady_flows([line for line in lines if line.day <= today])
+    return [flow for flow in flows if (today - flow.next_on).days <= 2 * flow.cadence.slack]
+
+
+def find_ended(lines: Sequence[Line], today: date) -> list[RecurringFlow]:
+    """Long, unbroken schedules that have missed two payments, in books that were kept until about the second."""
+    kept_until = max((line.day for line in lines), default=date.min)
+    return [
+        flow
+        for flow in _steady_flows(lines)
+        if (today - (second := flow.cadence.after(flow.next_on, 1))).days > flow.cadence.slack
+        and (second - kept_until).days <= flow.cadence.slack
+        and (today - flow.next_on).days > 30  # Longer than a holiday.
+        and (flow.lines[-1].day - flow.lines[0].day).days > LONGEST_SEASON_DAYS
+        and all((later.day - earlier.day).days < 2.5 * flow.cadence.days for earlier, later in pairwise(flow.lines))
+    ]
+
+
+def _steady_flows(lines: Sequence[Line]) -> list[RecurringFlow]:
+    money_in, money_out = [x for x in lines if x.amount.amount > 0], [x for x in lines if x.amount.amount < 0]
     groups = (group for side in (money_in, money_out) for payee, group in by_payee(side).items() if payee)
-    flows = [flow for group in groups if (flow := _flow(group, today))]
+    flows = [flow for group in groups if (flow := _flow(group))]
     return sorted(flows, key=lambda flow: -abs(float(flow.amount.amount)) / flow.cadence.days)
 
 
-def _flow(lines: Sequence[Line], today: date) -> RecurringFlow | None:
+def _flow(lines: Sequence[Line]) -> RecurringFlow | None:
     recent = lines[-12:]
     cadence = cadence_of([(later.day - earlier.day).days for earlier, later in pairwise(recent)])
     if cadence is None or len(lines) < (2 if cadence is Cadence.YEARLY else 3 if cadence.days > 30 else 5):
-        return None
-    next_on = cadence.after(recent[-1].day, 1)
-    if (today - next_on).days > 2 * cadence.slack:
         return None
     amounts = [line.amount.amount for line in recent]
     changes = [abs(later / earlier - 1) for earlier, later in pairwise(amounts)]
@@ -95,4 +112,4 @@ def _flow(lines: Sequence[Line], today: date) -> RecurringFlow | None:
     # A modest change to a fixed charge is a new price; a large one is more likely a one-off.
     amount = amounts[-1] if changes[-1] <= 0.5 else median_low(amounts[-3:])
     usual = Money(amount, recent[-1].amount.currency)
-    return RecurringFlow(recent[-1].payee, usual, cadence, next_on, tuple(lines))
+    return RecurringFlow(recent[-1].payee, usual, cadence, cadence.after(recent[-1].day, 1), tuple(lines))

@@ -19,7 +19,8 @@ from waveapps_mcp.analysis.forecast import (
 from waveapps_mcp.analysis.lines import Line, by_payee, far_above, net, within
 from waveapps_mcp.analysis.methods import NET_CASH_FLOW
 from waveapps_mcp.analysis.projection import FEWEST_MONTHS, project
-from waveapps_mcp.analysis.recurring import RecurringFlow
+from waveapps_mcp.analysis.recurring import RecurringFlow, find_ended
+from waveapps_mcp.analysis.variance import LONGEST_PAYEE
 from waveapps_mcp.core.dates import Period, add_months
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.money import Money, total
@@ -29,6 +30,7 @@ DOUBTFUL_AFTER_DAYS = 90
 OVERDUE_COLLECTED_IN_DAYS = 30
 DAYS_IN_MONTH = 30.44
 MONTHS_THAT_MAKE_IT_REVOLVING = 3
+MOST_ENDED_NAMED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,7 +143,10 @@ def project_cash(position: CashPosition, months: int = 12) -> Runway | NotEnough
     inflows, outflows = _history(position)
     if len(inflows.amounts) < FEWEST_MONTHS:
         return NotEnoughHistory(len(inflows.amounts))
-    inflows, outflows = _without_recurring(position, inflows, 1), _without_recurring(position, outflows, -1)
+    ended = find_ended(position.lately, today)
+    steady = [*position.recurring, *ended]
+    inflows = _without(steady, position.recurring_since, inflows, 1)
+    outflows = _without(steady, position.recurring_since, outflows, -1)
     flows = zip(inflows.amounts, outflows.amounts, strict=True)
     usual = MonthlySeries(inflows.first_month, tuple(money_in - money_out for money_in, money_out in flows))
     projection = project(usual.values, months, NET_CASH_FLOW)
@@ -172,6 +177,12 @@ def project_cash(position: CashPosition, months: int = 12) -> Runway | NotEnough
     notes = [*assumptions(usual, projection), "Cash is shown at month ends, and may dip lower in between."]
     if position.recurring:
         notes.append(f"Recurring flows ({len(position.recurring)}) keep their latest amounts and schedules.")
+    notes += [
+        f"{flow.payee[:LONGEST_PAYEE]} ({flow.amount}, {flow.cadence}) is taken to have ended on {flow.lines[-1].day}."
+        for flow in ended[:MOST_ENDED_NAMED]
+    ]
+    if position.lately and (today - (last := max(line.day for line in position.lately))).days > DAYS_IN_MONTH:
+        notes.append(f"No money has moved since {last}. If the books are behind, so is this runway.")
     if position.invoices or position.bills:
         notes.append(
             "Past flows include invoices and bills being paid, so open ones count only beyond the usual payments: "
@@ -206,15 +217,15 @@ def _history(position: CashPosition) -> tuple[MonthlySeries, MonthlySeries]:
     return MonthlySeries(start, inflows.amounts[first:]), MonthlySeries(start, outflows.amounts[first:])
 
 
-def _without_recurring(position: CashPosition, series: MonthlySeries, sign: int) -> MonthlySeries:
-    """Recurring flows are added by their schedules, so the forecast of the rest must not see them."""
-    flows = [flow for flow in position.recurring if flow.lines and flow.amount.amount * sign > 0]
+def _without(steady: Sequence[RecurringFlow], since: date, series: MonthlySeries, sign: int) -> MonthlySeries:
+    """Recurring flows are added by their schedules or have ended, so the forecast of the rest must not see them."""
+    flows = [flow for flow in steady if flow.lines and flow.amount.amount * sign > 0]
     paid = [line for flow in flows for line in flow.lines]
     assumed: list[tuple[date, Decimal]] = []
     for flow in flows:
         first = flow.lines[0]
         # A flow that was running when the lines begin is taken to have been running before.
-        if (first.day - position.recurring_since).days <= flow.cadence.days + flow.cadence.slack:
+        if (first.day - since).days <= flow.cadence.days + flow.cadence.slack:
             steps = int((first.day - series.first_month).days / flow.cadence.days) + 2
             assumed += [(flow.cadence.after(first.day, -step), first.amount.amount) for step in range(1, steps)]
     rest = []
