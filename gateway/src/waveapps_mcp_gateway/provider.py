@@ -54,7 +54,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         owners = self.config.google.allowed_emails if self.config.google else ()
         if grant.audience != self.config.resource:
             return "BASE_URL"
-        if grant.key_id not in (None, self.state.key_id):
+        if grant.key_id != self.state.key_id:
             return "JWT_SIGNING_KEY_FILE"
         return None if grant.email in (None, *owners) else "ALLOWED_EMAILS"
 

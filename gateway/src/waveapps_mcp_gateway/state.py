@@ -21,7 +21,7 @@ CREATE TABLE clients (id TEXT PRIMARY KEY, body TEXT NOT NULL, registered_at REA
 CREATE TABLE requests (id TEXT PRIMARY KEY, body TEXT NOT NULL, expires_at REAL NOT NULL);
 CREATE TABLE grants (
     id TEXT PRIMARY KEY, client_id TEXT, name TEXT NOT NULL, redirect_host TEXT, access INTEGER,
-    audience TEXT NOT NULL, email TEXT, approved_at REAL NOT NULL, last_used_at REAL
+    audience TEXT NOT NULL, email TEXT, approved_at REAL NOT NULL, last_used_at REAL, key_id TEXT, disabled_by TEXT
 );
 CREATE TABLE tokens (
     digest TEXT PRIMARY KEY, kind TEXT NOT NULL, grant_id TEXT NOT NULL REFERENCES grants ON DELETE CASCADE,
@@ -29,7 +29,7 @@ CREATE TABLE tokens (
 );
 CREATE INDEX tokens_by_grant ON tokens (grant_id);
 """
-_MIGRATIONS = [_SCHEMA, "ALTER TABLE grants ADD key_id TEXT; ALTER TABLE grants ADD disabled_by TEXT"]
+_MIGRATIONS = [_SCHEMA]
 
 
 def state_dir(settings: Settings) -> Path:
