@@ -439,16 +439,16 @@ async def _no_obstacles(books, steps, made_ids):
 
 
 @pytest.mark.parametrize(
-    ("tools", "broken", "found"),
+    ("tools", "broken", "found", "seed"),  # With a seed that meets the fault early.
     [
-        ([SET_STATUS, "wave_create_transaction"], (closed_periods, "closed_periods", lambda _: []), "Closed books"),
-        ([RECONCILE], (statement_imports.ImportLine, "obstacles", _no_obstacles), "Imported twice"),
-        ([MATCH], (deposits.BookDepositFee, "undo", lambda *_: []), "Matching moved the balance"),
+        ([SET_STATUS, "wave_create_transaction"], (closed_periods, "closed_periods", lambda _: []), "Closed books", 1),
+        ([RECONCILE], (statement_imports.ImportLine, "obstacles", _no_obstacles), "Imported twice", 2),
+        ([MATCH], (deposits.BookDepositFee, "undo", lambda *_: []), "Matching moved the balance", 2),
     ],
     ids=["closed periods are open", "an import trusts its preview", "undoing a match leaves its fee"],
 )
-async def test_a_broken_job_is_noticed(play, monkeypatch, tools, broken, found):
+async def test_a_broken_job_is_noticed(play, monkeypatch, tools, broken, found, seed):
     monkeypatch.setattr(*broken)
 
     with pytest.raises(AssertionError, match=found):
-        await play(0, tools)
+        await play(seed, tools)

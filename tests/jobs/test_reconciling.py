@@ -337,13 +337,14 @@ async def test_the_balance_is_read_again_after_an_import(connect):
     assert applied["balance"]["beforeAdding"]["madeUpOf"] == [{"cause": "missing from the books", "amount": "-57.25"}]
 
 
-async def test_a_transfer_becomes_an_expense_only_if_the_person_insists(approved, books):
+async def test_a_transfer_becomes_an_expense_only_if_the_person_insists(approved, books, monkeypatch):
+    monkeypatch.setattr("waveapps_mcp.server.prompting.PROMPT_ROWS", 1)  # A row with a warning is never cut.
     line = ("2026-03-14", "TRANSFER TO SAVINGS", "-500.00")
     correction = {"line": (await reconcile(approved, line, dryRun=True))["missing"][0]["line"]}
     correction["categoryAccountId"] = "Meals"
 
     assert "also give add" in (await reconcile(approved, line, corrections=[correction]))["error"]
-    await reconcile(approved, line, corrections=[correction | {"add": True}])
+    await reconcile(approved, ("2026-03-13", "BAKERY", "-3.00"), line, corrections=[correction | {"add": True}])
 
     assert books.balance("Meals") == 500
     assert "! This seems to move money between your own accounts" in approved.prompts[0]

@@ -132,3 +132,12 @@ def test_the_review_command_serves_the_page_until_interrupted(env):
 
     assert "Nothing is waiting" in shown.text
     assert process.returncode == 0
+
+
+async def test_the_outline_is_shown_and_stays_text(review, http, assistant, books):
+    invoice, deposit = books.add_invoice(MARKUP, "100.00"), books.add_transaction("60.00")
+    await assistant.call("wave_match_deposit", transactionId=deposit.id, invoiceIds=[invoice.id], fee="0")
+
+    html = (await http.get(review.url)).text
+
+    assert "&lt;b&gt;Refit&lt;/b&gt; is paid 60.00 CAD, which leaves 40.00 CAD owing." in html
