@@ -158,6 +158,12 @@ def test_a_pdf_that_refers_to_itself_is_refused_and_does_not_hang(monkeypatch):
         read_statement(looping + b"trailer\n<< /Root 1 0 R >>\n", "bank")
 
 
+def test_a_pdf_of_endless_height_is_refused():
+    endless = re.sub(rb"(/MediaBox \[ 0 0 [\d.]+ )", rb"\g<1>" + b"9" * 400, pdf([[(40, "Date")]]))
+    with pytest.raises(InvalidInput, match="damaged"):
+        read_statement(endless, "bank")
+
+
 def test_a_pdf_of_too_many_pages_is_refused():
     with pytest.raises(InvalidInput, match="more than 200 pages"):
         read_statement(pdf(*[[]] * 201), "bank")

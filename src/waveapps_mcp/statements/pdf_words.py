@@ -6,6 +6,7 @@ The parser runs in a process of its own, because a damaged file can make it loop
 import faulthandler
 import io
 import logging
+import math
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -58,6 +59,8 @@ def parse(data: bytes) -> Iterator[Page]:
                 for word in page.extract_words(x_tolerance_ratio=0.15)
                 if word["upright"]
             ]
+            if not all(math.isfinite(word.left + word.right + word.top + word.bottom) for word in words):
+                raise ValueError("A word has no place on the page, so the file is damaged.")
             is_picture = any(image["width"] * image["height"] > page.width * page.height / 2 for image in page.images)
             yield Page(words, is_picture and len(words) < 10)
             page.close()
