@@ -359,3 +359,38 @@ async def test_the_calls_that_settle_a_line_go_to_its_own_business(approved, san
     await settle(approved, fit)
 
     assert (invoice.amount_due, other.balance("Chequing")) == (0, 790)
+
+
+SPENDING_POSITIVE = [(*line[:2], line[2].lstrip("-")) for line in (COFFEE, PAPER)] + [("2026-03-18", "ORCA", "-700.00")]
+
+
+@pytest.mark.parametrize(
+    ("in_books", "more"),
+    [
+        ([("2026-03-13", "Snack", "-4.75")], []),
+        ([("2026-02-10", "TINWHISTLE COFFEE HALIFAX", "-9.00")], []),
+        ([("2025-06-10", "MAPLE STATIONERS #7", "-9.00")], []),
+        ([], [("2026-03-19", "DEPOSIT", "-80.00")]),
+        ([], [("2026-03-19", "FONTMOLE SUBSCRIPTION", "12.00")]),
+    ],
+    ids=["amount", "payee", "payee long ago", "sure wording", "likely wording"],
+)
+async def test_signs_that_seem_reversed_are_asked_about(approved, sandbox, books, in_books, more):
+    for line in in_books:
+        book(books, line)
+
+    asked = await reconcile(approved, *SPENDING_POSITIVE, *more)
+    assert "Set positiveIs to in or out" in asked["error"]
+    assert sandbox.writes == []
+    await reconcile(approved, *SPENDING_POSITIVE, *more, positiveIs="out")
+
+    assert books.balance("Uncategorized Income") >= 700
+
+
+async def test_one_refund_among_usual_lines_raises_no_doubt_about_signs(approved, books):
+    for line in (COFFEE, PAPER, RENT):
+        book(books, ("2026-02-10", line[1], "-9.00"))
+
+    answer = await reconcile(approved, COFFEE, RENT, (*PAPER[:2], "52.50"))
+
+    assert counts(answer) == {"missing": 3, "toAdd": 3}

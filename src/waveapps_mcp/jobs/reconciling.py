@@ -6,21 +6,25 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
+from functools import partial
 
 from waveapps_mcp.books.accounts import ACCOUNTS, MONEY_SUBTYPES, Account
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.reconciliations import Memory, account_balance, as_printed, book_entries, dated, rows_around
-from waveapps_mcp.books.transaction_reads import transactions_by_id
+from waveapps_mcp.books.transaction_filter import Filter
+from waveapps_mcp.books.transaction_reads import Reader, transactions_by_id
 from waveapps_mcp.books.transactions import Transaction
 from waveapps_mcp.core.dates import Period
 from waveapps_mcp.core.errors import InvalidInput, NotFound
 from waveapps_mcp.core.money import Money
 from waveapps_mcp.core.progress import report
 from waveapps_mcp.statements.matching import Matching, amount_of, line_keys, match_lines
-from waveapps_mcp.statements.model import AccountKind, Balance, BookEntry, ReadOptions, Statement, Unclear
+from waveapps_mcp.statements.model import AccountKind, Balance, BookEntry, ReadOptions, Statement, Unclear, quoted
 from waveapps_mcp.statements.payees import payee_key
 from waveapps_mcp.statements.proof import Proof, prove_balance
 from waveapps_mcp.statements.reader import read_statement
+from waveapps_mcp.statements.signs import Precedents
+from waveapps_mcp.wave.paging import walk
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,25 @@ async def read_for(
         if all(line in matched or (line.amount, payee_key(line.description)) in known for line in statement.lines):
             return statement
         raise
+
+
+async def check_signs(books: Books, found: Comparison, spell: Callable[[str], str]) -> None:
+    """Asks, rather than add every line the wrong way round, when the books contradict signs that were assumed."""
+    lines, account = found.statement.lines, found.account
+    if not (found.statement.signs_assumed and found.matching.missing):
+        return
+    precedents = Precedents(found.entries.values())
+    if not precedents.knows_any(lines):
+        pages = walk(partial(Reader(books).page, Filter(account=account).for_wave(()), "DATE_DESC"))
+        newest = await anext(pages, None)
+        precedents = Precedents(book_entries(newest.items if newest else (), account))
+    if line := precedents.reversed_line(lines, kind_of_account(account)):
+        raise Unclear(
+            f"The file's signs may be the other way round: {quoted(line.description)} on {line.date} was read as "
+            f"money {'in' if line.amount > 0 else 'out'}, but the books or its wording suggest otherwise. "
+            f"Set {spell('positive_is')} to in or out, for what a positive amount in the file is.",
+            "positive_is",
+        )
 
 
 def with_closing(statement: Statement, account: Account, printed: Decimal | None, day: date | None) -> Statement:

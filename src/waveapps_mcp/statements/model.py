@@ -74,6 +74,7 @@ class Statement:
     opening: Balance | None = None  # Before the first line of its date.
     closing: Balance | None = None  # At the end of its date.
     currency: str | None = None
+    signs_assumed: bool = False  # No balance, label or answer shows which way a positive amount went.
 
 
 @dataclass(frozen=True, slots=True)

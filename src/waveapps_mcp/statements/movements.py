@@ -12,7 +12,7 @@ from waveapps_mcp.statements.amounts import BLANKS, Printed, is_sign_word, read_
 from waveapps_mcp.statements.balances import Chain, follow, time_orders
 from waveapps_mcp.statements.columns import Column, Columns
 from waveapps_mcp.statements.model import AccountKind, DecimalMark, NoTable, Question, ReadOptions, Row, quoted
-from waveapps_mcp.statements.vocabulary import Role, directions_of, is_in_cents, wording_direction
+from waveapps_mcp.statements.vocabulary import Role, directions_of, is_in_cents, likely_direction, wording_direction
 
 ZERO = Decimal(0)
 _MOST_UNNAMED = 6
@@ -137,6 +137,7 @@ class Movements:
         options: ReadOptions,
     ) -> None:
         self._rows, self._days, self._columns = rows, days, columns
+        self.signs_assumed = False  # Known once `orientation` has answered.
         self._kind, self._mark, self._options = kind, mark, options
         self._printed: dict[Column, list[Printed | None]] = {}
 
@@ -349,6 +350,7 @@ class Movements:
         if self._kind == "bank" and sense:
             return sense
         if guess := self._usual_orientation(reading, descriptions):
+            self.signs_assumed = recipe.single is not None and not sense
             return guess
         if recipe.single is None:
             raise Question(
@@ -388,7 +390,11 @@ class Movements:
         if reading.recipe.single is None:
             return by_wording if worded.total() > 1 else 0
         if min(reading.amounts) < 0:
-            return 0 if by_wording < 0 and worded[-1] > 1 else 1
+            agreement = sum(
+                likely_direction(description, self._kind) * amount.compare(0)
+                for amount, description in zip(reading.amounts[:2000], descriptions, strict=False)
+            )
+            return int(agreement >= 0)
         return by_wording if not plain and len(worded) == 1 else int(not any(reading.amounts))
 
 

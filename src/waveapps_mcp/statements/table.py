@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
@@ -150,12 +150,13 @@ class TableReader:
                 )
             else:
                 table.skipped.append(row.skipped("moves no money"))
-        return self._statement(
+        statement = self._statement(
             lines,
             None if ends[0] is None else Balance(ends[0] * sign + 0, min(days)),
             None if ends[1] is None else Balance(ends[1] * sign + 0, closed_on),
             currency,
         )
+        return replace(statement, signs_assumed=movements.signs_assumed)
 
     def _statement(
         self, lines: list[StatementLine], opening: Balance | None, closing: Balance | None, currency: str | None

@@ -292,6 +292,18 @@ def wording_direction(description: str, kind: AccountKind) -> int:
     return 1 if comes_in.search(text) else -1 if goes_out.search(text) else 0
 
 
+_OFTEN_IN = re.compile(_word(f"{_REFUND} payout (payment|money)_(received|from) (e_)?transfer_from incoming receipt"))
+_OFTEN_OUT = re.compile(
+    _word("purchase pos atm fees? charges? subscription (payment|transfer)_to bill_pay(ment)? direct_debit debit_card")
+)
+
+
+def likely_direction(description: str, kind: AccountKind) -> int:
+    """Enough to doubt a file's signs, though not to settle them."""
+    text = simplify(description)
+    return wording_direction(description, kind) or (1 if _OFTEN_IN.search(text) else -bool(_OFTEN_OUT.search(text)))
+
+
 _PENDING = _any(
     "pend(ing)? authori[sz]ation uncleared unposted "
     "(umsatz_)?vorgemerkte? ausstehend "

@@ -18,7 +18,7 @@ from waveapps_mcp.core.views import Json, shown
 from waveapps_mcp.jobs.deposits import Terms, deposit_of, plan_match, suggest_invoices
 from waveapps_mcp.jobs.importing import plan_import, remember, sort_lines
 from waveapps_mcp.jobs.reconciliation_report import NO_TICK, Report, Section
-from waveapps_mcp.jobs.reconciling import Correction, compare, read_for, statement_account, with_closing
+from waveapps_mcp.jobs.reconciling import Correction, check_signs, compare, read_for, statement_account, with_closing
 from waveapps_mcp.statements.model import DateOrder, DecimalMark, Direction, FeeTreatment, ReadOptions
 from waveapps_mcp.statements.reader import load
 from waveapps_mcp.tools.arguments import Arguments, Creating, Day, Id, Name, NonNegative, Number, Positive, described
@@ -122,6 +122,7 @@ async def reconcile(books: Books, args: ReconcileStatement, spell: Callable[[str
     statement = await read_for(books, account, args.source(books), args.options(account.currency), spell)
     statement = with_closing(statement, account, args.closing_balance, args.closing_date)
     found = await compare(books, account, statement, corrections)
+    await check_signs(books, found, spell)
     sorted_ = await sort_lines(books, found, corrections, despite_feed=args.include_awaiting_feed)
     plan = Plan(f"Only {args.show} is listed.") if args.show else plan_import(books, found, sorted_)
     if not args.dry_run:
