@@ -38,9 +38,12 @@ def seeds() -> list[bytes]:
     sys.path.insert(0, str(ROOT))
     from tests.statements.test_layouts import LAYOUTS, pdf
     from tests.statements.test_misreadings import BANK, CARD, PDFS
+    from tests.statements.test_pdf_designs import DESIGNS
 
     files = [path.read_bytes() for path in sorted((ROOT / "tests/statements/samples").glob("*.[co][sf][vx]"))]
-    files += [source.encode() for source, _ in (BANK | CARD).values()] + [pdf(*pages) for pages in PDFS.values()]
+    files += [source.encode() for source, _ in (BANK | CARD).values()] + [
+        pdf(*pages) for pages in (PDFS | DESIGNS).values()
+    ]
     return files + [source if isinstance(source, bytes) else source.encode() for *_, source in LAYOUTS.values()]
 
 

@@ -44,13 +44,14 @@ _NAME = "|".join(sorted(_MONTHS, key=len, reverse=True))
 _IN_TEXT = re.compile(
     rf"(?<![\d.,/])(?:\d{{4}}[-/.年]\d\d?[-/.月]\d\d?日?|\d\d?([-/.])\d\d?\1(?:\d{{4}}|\d\d)"
     rf"|\d\d?(?:st|nd|rd|th|er|\.| de)?[- ](?:{_NAME})\.?,?(?: de)?[- ]\d{{4}}"
-    rf"|\b(?:{_NAME})\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}}|(?<=as of )20\d{{6}})(?![.,]?\d)"
+    rf"|\b(?:{_NAME})\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}}|\b(?:{_NAME}) \d\d?/\d\d\b(?!/)"
+    r"|(?<=as of )20\d{6})(?![.,]?\d)"
 )
 _MONTH_AND_YEAR = re.compile(rf"\b({_NAME})\.? (20\d\d)\b")
 _NAMES_THE_PERIOD = re.compile(
     r"period|statement|closing|ending|through|releve|auszug|zeitraum|extracto|estratto|extrato|afschrift|okres|期間"
     r"|balance|kontostand|solde|saldo"
-    r"|\d (?:to|au|bis|al|a|t/m|-|–) \w"
+    r"|\d (?:to|until|till|thru|tot|au|bis|al|a|t/m|-|–) \w"
 )
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
@@ -167,7 +168,7 @@ def settle_calendar(
     if not yearless:
         return Calendar(order, None)
     if options.year is None:
-        if latest := _period_end(notes, order):
+        if latest := period_end(notes, order):
             days = sorted({latest, *(day for cell in yearless if (day := printed[cell].read(order, latest)))})
             # A date that is not the period's end would throw the lines after it back by a year.
             if all((after - before).days < 270 for before, after in pairwise(days)):
@@ -223,7 +224,7 @@ def _is_sorted(days: list[date]) -> bool:
     return sorted(days) in (days, days[::-1])
 
 
-def _period_end(notes: Sequence[str], order: DateOrder) -> date | None:
+def period_end(notes: Sequence[str], order: DateOrder) -> date | None:
     """The end of the period that the text around the table names. A lone date of printing proves nothing."""
     about_period = [note for note in map(fold, notes) if _NAMES_THE_PERIOD.search(note)]
     found = [[day for parts in dates_in(note) if (day := parts.read(order))] for note in about_period]

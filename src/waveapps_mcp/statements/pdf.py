@@ -2,13 +2,17 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from enum import Flag, auto
+from itertools import pairwise
 from math import inf
 
 from waveapps_mcp.statements.amounts import read_amount
 from waveapps_mcp.statements.days import is_date
 from waveapps_mcp.statements.model import AccountKind, ReadOptions, Row
 from waveapps_mcp.statements.payees import fold
-from waveapps_mcp.statements.pdf_lines import SECTION_GAP, Cell, Line, implied_headings, is_figure, read_lines
+from waveapps_mcp.statements.pdf_cells import Cell, Line, is_figure
+from waveapps_mcp.statements.pdf_headings import balances_in_boxes, implied_headings, repeated_groups
+from waveapps_mcp.statements.pdf_lines import SECTION_GAP
 from waveapps_mcp.statements.sheets import keep_one_account
 from waveapps_mcp.statements.table import Table
 from waveapps_mcp.statements.vocabulary import (
@@ -18,6 +22,7 @@ from waveapps_mcp.statements.vocabulary import (
     PENDING_TITLE,
     Label,
     Role,
+    is_bank_charge,
     is_header,
     label_of,
     role_of,
@@ -41,15 +46,26 @@ class _Entry:
     direction: int  # As its section's title gives it.
     account: str
     is_dated: bool  # Otherwise it has the date of the row above.
+    is_attached: bool  # To the table above it.
     trailing: list[tuple[Line, str]] = field(default_factory=list)  # The text below its amount.
 
 
-def pdf_table(data: bytes, kind: AccountKind, options: ReadOptions) -> Table:
-    lines = read_lines(data)
-    builder = _Builder(kind, None if any(is_header(line.row.cells) for line in lines) else implied_headings(lines))
+class Liberty(Flag):
+    """A way of reading that is right only if the statement's balances bear it out."""
+
+    SIDE_BY_SIDE = auto()  # Repeated headings are tables of transactions, next to each other.
+    UNDATED_CHARGES = auto()  # Interest and fees listed apart from the table are lines.
+    LATE_SUMMARY = auto()  # An opening balance apart from the table starts a summary, not more rows.
+    SECTION_SIGNS = auto()  # A section's title gives its amounts' direction, though others are signed or untitled.
+
+
+def pdf_table(lines: list[Line], kind: AccountKind, options: ReadOptions, liberties: Liberty) -> Table:
+    headings = None if any(is_header(line.row.cells) for line in lines) else implied_headings(lines)
+    builder = _Builder(kind, headings, liberties)
     for line in lines:
         builder.add(line)
     table = builder.finish()
+    table.notes += balances_in_boxes(lines)
     keep_one_account(table, builder.accounts, options)
     return table
 
@@ -57,7 +73,9 @@ def pdf_table(data: bytes, kind: AccountKind, options: ReadOptions) -> Table:
 class _Builder:
     """Each section of a statement may have its own headings; columns of the same meaning are merged."""
 
-    def __init__(self, kind: AccountKind, headings: list[Cell] | None) -> None:
+    def __init__(self, kind: AccountKind, headings: list[Cell] | None, liberties: Liberty) -> None:
+        self._liberties = liberties
+        self._groups: list[list[Cell]] = []  # The headings of tables that stand side by side.
         self.accounts: list[str] = []
         self._kind = kind
         self._table = Table(["Date", "Description"])
@@ -92,11 +110,24 @@ class _Builder:
 
     def add(self, line: Line) -> None:
         row = line.row
-        if is_header(row.cells) and not any(map(is_figure, row.cells)):
-            self._set_headings(line.cells)
+        if line.is_aside:
+            self._table.note(row, "beside the table")
+        elif is_header(row.cells) and not any(map(is_figure, row.cells)):
+            self._groups = repeated_groups(line.cells) if Liberty.SIDE_BY_SIDE in self._liberties else [line.cells]
+            self._set_headings(self._groups[0])
             self._previous, self._open = line, None
             self._table.note(row, "header")
-            return
+        elif len(self._groups) > 1 and any(is_date(cell.text) for cell in line.cells) and line.has_figure:
+            for group in self._groups:
+                self._set_headings(group)
+                own = [c for c in line.cells if group is min(self._groups, key=lambda each: min(map(c.distance, each)))]
+                self._add_row(replace(line, cells=own))
+            self._set_headings(self._groups[0])
+        else:
+            self._add_row(line)
+
+    def _add_row(self, line: Line) -> None:
+        row = line.row
         line = self._without_side_panel(line)
         if not line.cells:
             return
@@ -123,6 +154,8 @@ class _Builder:
                 and self._columns[-1][0].text
             ):
                 raise row.unreadable("it holds transactions side by side")
+            if sum(is_date(cell.text) and not self._date_heading.distance(cell)[0] for cell in line.cells) > 1:
+                raise row.unreadable("two dates stand under one heading")
             if entry and gap < SECTION_GAP:
                 self._spacing = max(self._spacing, gap * 1.1)
             self._day = cells.get(0, self._day)
@@ -132,7 +165,10 @@ class _Builder:
             self._day, self._previous, self._open = cells[0], line, None
         elif (label and (has_figure or not entry or gap >= _LEADING)) or (has_figure and self._is_total(row, cells)):
             self._table.note(line.row, (label or Label.TOTAL).value)
-            self._previous, self._open = (line if label in (Label.OPENING, Label.BALANCE) else None), None
+            goes_on = label in (Label.OPENING, Label.BALANCE) and (
+                is_attached or Liberty.LATE_SUMMARY not in self._liberties
+            )
+            self._previous, self._open = (line if goes_on else None), None
         elif is_attached and has_figure and entry and not self._has(entry.cells, *MONEY_ROLES):
             self._amounts_come_last = True
             self._extend(line, entry, cells)
@@ -140,10 +176,20 @@ class _Builder:
             self._start(line, cells)
         elif gap < _LEADING and entry and self._is_indented(line):
             self._extend(line, entry, cells)
-        elif is_attached and self._day and self._is_indented(line):
+        elif self._day and ((is_attached and self._is_indented(line)) or self._takes_charge(cells)):
             self._start(line, cells)
         else:
+            if self._day and self._is_charge(cells):
+                self._table.doubtful.append(row)
             self._heading_or_note(line, has_figure)
+
+    def _takes_charge(self, cells: dict[int, str]) -> bool:
+        return Liberty.UNDATED_CHARGES in self._liberties and self._is_charge(cells)
+
+    def _is_charge(self, cells: dict[int, str]) -> bool:
+        figures = [printed for slot, text in cells.items() if slot > 1 and (printed := read_amount(text))]
+        is_one_amount = len(figures) == 1 and bool(figures[0].point) and self._has(cells, *MONEY_ROLES)
+        return is_one_amount and is_bank_charge(cells.get(1, ""))
 
     def _without_side_panel(self, line: Line) -> Line:
         """Words to the right of the last figures, and what follows them, are not the table's."""
@@ -202,7 +248,9 @@ class _Builder:
 
     def _start(self, line: Line, cells: dict[int, str]) -> None:
         is_dated = self._has(cells, *DATE_ROLES)
-        entry = _Entry(line, cells if is_dated else cells | {0: self._day}, self._direction, self._account, is_dated)
+        is_attached = self._previous is not None and line.below(self._previous) < self._spacing
+        dated = cells if is_dated else cells | {0: self._day}
+        entry = _Entry(line, dated, self._direction, self._account, is_dated, is_attached)
         self._entries.append(entry)
         is_summary = label_of(cells.get(1, "")) and self._has(cells, Role.BALANCE) > self._has(cells, *MONEY_ROLES)
         self._previous, self._open = line, None if is_summary else entry
@@ -213,6 +261,10 @@ class _Builder:
         for slot, text in cells.items():
             entry.cells[slot] = f"{entry.cells.get(slot, '')} {text}".strip()
         self._previous = line
+
+    @property
+    def _date_heading(self) -> Cell:
+        return next(cell for cell, _, slot in self._columns if slot == 0)
 
     def _has(self, cells: dict[int, str], *roles: Role) -> bool:
         return any(slot in cells for _, role, slot in self._columns if role in roles)
@@ -242,12 +294,17 @@ class _Builder:
         return placed
 
     def _settle_wrapped_text(self) -> None:
-        """Text between two amounts is the upper row's, unless the rows end with their amounts."""
+        """Text between two amounts is the upper row's, unless rows end with their amounts or it hugs the lower."""
         for entry, following in zip(self._entries, [*self._entries[1:], None], strict=False):
             texts = [text for _, text in entry.trailing]
             kept = len(texts)
             if following and not following.is_dated and self._amounts_come_last:
                 kept = 0
+            elif following and texts:
+                rows = [entry.line, *(line for line, _ in entry.trailing), following.line]
+                *_, second, widest = sorted(gaps := [lower.below(upper) for upper, lower in pairwise(rows)])
+                if second * 1.15 < widest < inf and gaps[-1] < 1.45:
+                    kept = gaps.index(widest)
             entry.cells[1] = " ".join([entry.cells.get(1, ""), *texts[:kept]]).strip()
             if following:
                 following.cells[1] = " ".join([*texts[kept:], following.cells.get(1, "")]).strip()
@@ -267,9 +324,16 @@ class _Builder:
         amount = self._slots.get((Role.AMOUNT, 0), -1)
         figures = [(entry, printed) for entry in entries if (printed := read_amount(entry.cells.get(amount, "")))]
         # Unsigned amounts under "Deposits" and "Withdrawals" take their direction from those titles.
-        if all(entry.direction and not printed.sign for entry, printed in figures):
-            for entry, _ in figures:
-                entry.cells[amount] += " CR" if entry.direction > 0 else " DR"
+        if Liberty.SECTION_SIGNS in self._liberties or all(e.direction and not printed.sign for e, printed in figures):
+            for entry, printed in figures:
+                if entry.direction and not printed.sign:
+                    entry.cells[amount] += " CR" if entry.direction > 0 else " DR"
+        # Where every purchase has its date, a charge with none is not of the day above.
+        undated = [e for e in entries if not e.is_dated and any(read_amount(e.cells.get(s, "")) for s in slots)]
+        if (Role.BALANCE, 0) not in self._slots and all(is_bank_charge(e.cells.get(1, "")) for e in undated):
+            table.at_period_end = {
+                e.line.row.place for e in undated if not e.is_attached or e in entries[-len(undated) :]
+            }
         for entry in entries:
             row = entry.line.row
             if (has_day_totals and entry.is_dated) or entry.cells.keys().isdisjoint(any_figure):

@@ -1,63 +1,26 @@
-"""A PDF's words gathered into lines of cells, and the headings that those cells imply."""
+"""A PDF's lines, put in the order and shape in which a table is read."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from math import inf
 
 from waveapps_mcp.core.errors import InvalidInput
-from waveapps_mcp.statements.amounts import read_amount
 from waveapps_mcp.statements.days import is_date
-from waveapps_mcp.statements.model import NoTable, Row
+from waveapps_mcp.statements.pdf_cells import Line, is_figure, lines_of
+from waveapps_mcp.statements.pdf_headings import join_stacked_headings, title_dates
+from waveapps_mcp.statements.pdf_panels import split_panel
 from waveapps_mcp.statements.pdf_words import read_pages
-from waveapps_mcp.statements.vocabulary import DATE_ROLES, Role, is_header, role_of
+from waveapps_mcp.statements.vocabulary import is_header
 
 SECTION_GAP = 5  # In lines of text. Rows of one table are never further apart.
-_FOOTNOTE = re.compile(r"(?<=\d\d)[*†‡^♦⧫◆]{1,2}$|^[†‡^♦⧫◆¤]$")
-
-
-@dataclass
-class Cell:
-    text: str
-    left: float
-    right: float
-
-    def distance(self, other: Cell) -> tuple[float, float]:
-        """How far apart sideways, and then how far from sharing an edge."""
-        gap = max(self.left, other.left) - min(self.right, other.right)
-        return max(gap, 0), min(abs(self.right - other.right), abs(self.left - other.left))
-
-
-@dataclass
-class Line:
-    page: int
-    number: int
-    top: float
-    height: float
-    cells: list[Cell]
-
-    @property
-    def row(self) -> Row:
-        return Row(self.number, [cell.text for cell in self.cells], self.page)
-
-    @property
-    def is_transaction(self) -> bool:
-        """Judged with no headings: it starts with a date and ends with a figure."""
-        return len(self.cells) > 1 and is_date(self.cells[0].text, expected=True) and is_figure(self.cells[-1].text)
-
-    @property
-    def has_figure(self) -> bool:
-        return any(is_figure(cell.text) for cell in self.cells)
-
-    def below(self, other: Line) -> float:
-        """How far, in lines of text."""
-        return (self.top - other.top) / max(self.height, 1) if self.page == other.page else inf
 
 
 def read_lines(data: bytes) -> list[Line]:
-    lines = _join_centred_text(_join_stacked_headings(_without_running_heads(list(_lines(data)))))
+    lines = join_stacked_headings(_join_wrapped_dates(_without_running_heads(list(_lines(data)))))
+    lines = _join_centred_text(title_dates(lines))
     return lines if any(is_header(line.row.cells) for line in lines) else _attach_dates(lines)
 
 
@@ -71,87 +34,29 @@ def _lines(data: bytes) -> Iterator[Line]:
             "OFX or a text PDF."
         )
     for number, page in enumerate(pages, 1):
-        lines: list[Line] = []
-        for word in sorted(page.words, key=lambda word: word.top):
-            if not (text := _FOOTNOTE.sub("", word.text)):
-                continue
-            if not lines or word.top - lines[-1].top > lines[-1].height / 2:
-                lines.append(Line(number, len(lines) + 1, word.top, word.bottom - word.top, []))
-            lines[-1].cells.append(Cell(text, word.left, word.right))
-        for line in lines:
-            line.cells = _gather(sorted(line.cells, key=lambda cell: cell.left), line.height)
-            yield line
-
-
-def _gather(words: list[Cell], height: float) -> list[Cell]:
-    """Words a space apart are one cell, except for the dates that start a line and the figure that ends one."""
-    cells: list[Cell] = []
-    while len(cells) < 2 and (count := _date_length(words, height)):
-        cells.append(_joined(words[:count]))
-        words = words[count:]
-    groups: list[list[Cell]] = []
-    for word in words:
-        previous = groups[-1] if groups else []
-        is_mark = (
-            word.text in ("CR", "DR", "OD", "-", "+", "€", "S", "H", "C", "D")
-            and previous
-            and is_figure(previous[-1].text)
+        words, beside = split_panel(page.words, number)
+        lines = lines_of(words, number)
+        # "1 / 2" would pass for a date.
+        yield from (
+            line
+            for line in lines
+            if line.row.text.replace(" ", "") != f"{number}/{len(pages)}" or 1 < line.number < len(lines)
         )
-        is_second_figure = previous and is_figure(previous[-1].text) and is_figure(word.text)
-        is_symbol = len(previous) == 1 and previous[0].text in ("$", "£", "-$") and is_figure(word.text)
-        if previous and (
-            is_symbol or (word.left - previous[-1].right < height * (2 if is_mark else 0.7) and not is_second_figure)
-        ):
-            previous.append(word)
-        else:
-            groups.append([word])
-    return cells + [_joined(group) for group in groups]
+        for line in lines_of(beside, number):
+            yield replace(line, number=len(lines) + line.number, is_aside=True)
 
 
-def _date_length(words: list[Cell], height: float) -> int:
-    for count in range(min(5, len(words)), 0, -1):
-        is_close = all(after.left - before.right < height * 0.7 for before, after in pairwise(words[:count]))
-        text = _joined(words[:count]).text
-        if is_close and not text.isdigit() and is_date(text, expected=count == 1 and len(words) > 2 and len(text) == 5):
-            return count
-    return 0
-
-
-def _joined(words: list[Cell]) -> Cell:
-    return Cell(" ".join(word.text for word in words), words[0].left, words[-1].right)
-
-
-def is_figure(text: str) -> bool:
-    return bool(re.search(r"[.,]\d\d", text) and read_amount(text))
-
-
-def _join_stacked_headings(lines: list[Line]) -> list[Line]:
-    """Headings such as "Posting" over "Date" become one line."""
-    joined: list[Line] = []
-    for line in lines:
-        above = joined[-1] if joined else None
-        if (
-            above
-            and line.page == above.page
-            and line.top - above.top < 1.8 * line.height
-            and min(len(line.cells), len(above.cells)) > 1
-            and not re.search(r"\d\d", line.row.text + above.row.text)
-        ):
-            cells = [Cell(cell.text, cell.left, cell.right) for cell in above.cells]
-            for cell in line.cells:
-                if over := next((other for other in cells if not other.distance(cell)[0]), None):
-                    over.text, over.left, over.right = (
-                        f"{over.text} {cell.text}",
-                        min(over.left, cell.left),
-                        max(over.right, cell.right),
-                    )
-                else:
-                    cells.append(cell)
-            if is_header([cell.text for cell in cells]):
-                above.cells, above.top = sorted(cells, key=lambda cell: cell.left), line.top
-                continue
-        joined.append(line)
-    return joined
+def _join_wrapped_dates(lines: list[Line]) -> list[Line]:
+    """A narrow column breaks "05 Mar" or "29-03-2026" in two."""
+    for upper, lower in pairwise(lines):
+        if upper.cells and 0 < lower.below(upper) < 1.5:
+            first, second = upper.cells[0], lower.cells[0]
+            whole = first.text + ("" if first.text.endswith(("-", "/")) else " ") + second.text
+            is_broken = re.fullmatch(r"\d\d? [^\W\d]+\.?|[^\W\d]+\.? \d\d?|\d\d?[-/]\w+[-/]\d{4}", whole)
+            if is_broken and not first.distance(second)[0] and is_date(whole):
+                first.text = whole
+                del lower.cells[0]
+    return [line for line in lines if line.cells]
 
 
 def _without_running_heads(lines: list[Line]) -> list[Line]:
@@ -213,29 +118,3 @@ def _attach_dates(lines: list[Line]) -> list[Line]:
 
 def _ends_in_figure(lines: list[Line], index: int) -> bool:
     return 0 <= index < len(lines) and len(lines[index].cells) > 1 and is_figure(lines[index].cells[-1].text)
-
-
-def implied_headings(lines: list[Line]) -> list[Cell]:
-    """With no full row of headings that we know, the dated lines' own cells show where the columns are."""
-    dated = [line for line in lines if line.is_transaction]
-    if not dated:
-        raise NoTable
-    cells = dated[0].cells
-    dates = [cell for cell in cells[:2] if is_date(cell.text) or cell is cells[0]]
-    figures: list[Cell] = []
-    for cell in (cell for line in dated for cell in line.cells[len(dates) :] if is_figure(cell.text)):
-        if all(cell.distance(other)[0] for other in figures):
-            figures.append(cell)
-    start = lines.index(dated[0])
-    names = [cell for line in lines[max(0, start - 3) : start] for cell in line.cells if len(cell.text) < 20]
-    words = cells[min(len(dates), len(cells) - 1)]
-
-    def titled(cell: Cell, roles: tuple[Role, ...], otherwise: str) -> Cell:
-        above = (name.text for name in reversed(names) if not name.distance(cell)[0])
-        return replace(cell, text=next((text for text in above if role_of(text) in roles), otherwise))
-
-    return [
-        *(titled(cell, DATE_ROLES, "Date") for cell in dates),
-        Cell("Description", words.left, words.left + 1),
-        *(titled(cell, (Role.OUT, Role.IN, Role.BALANCE), "") for cell in sorted(figures, key=lambda cell: cell.left)),
-    ]

@@ -10,6 +10,8 @@ import math
 import subprocess
 import sys
 from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
 lazy import resource
 
 import msgspec
@@ -56,7 +58,7 @@ def parse(data: bytes) -> Iterator[Page]:
         for page in document.pages:
             words = [
                 Word(word["text"], word["x0"], word["x1"], word["top"], word["bottom"])
-                for word in page.extract_words(x_tolerance_ratio=0.15)
+                for word in pdfplumber.utils.text.extract_words(_without_leaders(page.chars), x_tolerance_ratio=0.15)
                 if word["upright"]
             ]
             if not all(math.isfinite(word.left + word.right + word.top + word.bottom) for word in words):
@@ -64,6 +66,12 @@ def parse(data: bytes) -> Iterator[Page]:
             is_picture = any(image["width"] * image["height"] > page.width * page.height / 2 for image in page.images)
             yield Page(words, is_picture and len(words) < 10)
             page.close()
+
+
+def _without_leaders(characters: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A row of dots would join a description to its amount."""
+    runs = (list(run) for _, run in groupby(characters, key=lambda each: each["text"] == "."))
+    return [each for run in runs if len(run) < 4 or run[0]["text"] != "." for each in run]
 
 
 def _main(page_seconds: float) -> None:

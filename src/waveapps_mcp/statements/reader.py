@@ -20,7 +20,7 @@ from waveapps_mcp.statements.model import (
     too_many_lines,
 )
 from waveapps_mcp.statements.ofx import is_ofx, read_ofx
-from waveapps_mcp.statements.pdf import pdf_table
+from waveapps_mcp.statements.pdf_readings import read_pdf
 from waveapps_mcp.statements.sheets import delimited_table, workbook_table
 from waveapps_mcp.statements.table import TableReader
 
@@ -80,7 +80,7 @@ def _read(source: bytes | str, kind: AccountKind, options: ReadOptions, spell: C
         table = workbook_table(source, options)
     elif isinstance(source, bytes) and b"%PDF-" in source[:1024]:
         refuse("a PDF", "sheet")
-        table = pdf_table(source, kind, options)
+        return read_pdf(source, kind, options)
     elif is_ofx(text := (source if isinstance(source, str) else _decode(source)).lstrip("\ufeff")):
         refuse(
             "an OFX file",

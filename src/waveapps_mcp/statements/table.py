@@ -12,7 +12,7 @@ from itertools import combinations
 from waveapps_mcp.statements.amounts import BLANKS, currency_of, read_amount, settle_decimal_mark
 from waveapps_mcp.statements.balances import Stated, stated_balances, time_orders
 from waveapps_mcp.statements.columns import Column, Columns, looks_like_line
-from waveapps_mcp.statements.days import date_parts, dates_in, is_date, settle_calendar, without_dates
+from waveapps_mcp.statements.days import date_parts, dates_in, is_date, period_end, settle_calendar, without_dates
 from waveapps_mcp.statements.model import (
     AccountKind,
     Balance,
@@ -52,6 +52,10 @@ class Table:
     rows: list[Row] = field(default_factory=list)
     notes: list[Row] = field(default_factory=list)  # The text around the table.
     skipped: list[SkippedRow] = field(default_factory=list)
+    doubtful: list[Row] = field(
+        default_factory=list
+    )  # Notes that may be lines, unless the balances agree without them.
+    at_period_end: set[str] = field(default_factory=set)  # The places of charges that have no date of their own.
 
     def note(self, row: Row, reason: str = "not a transaction") -> None:
         self.notes.append(row)
@@ -102,6 +106,12 @@ class TableReader:
         )
         known = {cell: calendar.read(cell) for cell in set(dates)}
         days = [known[cell] or self._refuse_date(row, calendar.order) for row, cell in zip(rows, dates, strict=True)]
+        if table.at_period_end:
+            end = period_end([note.text for note in notes], calendar.order)
+            days = [
+                self._closing_day(row, max(days), end) if row.place in table.at_period_end else day
+                for row, day in zip(rows, days, strict=True)
+            ]
         opening = closing = None
         if options.balance_column != "none":
             with_cents = bool(rows[0].page) and any(_CENTS.search(cell) for each in self._money for cell in each.sample)
@@ -175,6 +185,11 @@ class TableReader:
     def _refuse_date(self, row: Row, order: str) -> date:
         cell = row.cells[self._columns.date.index]
         raise row.unreadable(f"{quoted(cell)} is not a date" + (f" in the order {order}" if is_date(cell) else ""))
+
+    def _closing_day(self, row: Row, latest: date, end: date | None) -> date:
+        if end is None or not 0 <= (end - latest).days <= 31:
+            raise row.unreadable("it has an amount but no date, and the statement names no closing date")
+        return end
 
     def _stated_value(self, stated: Stated | None, mark: DecimalMark) -> Decimal | None:
         if stated is None:

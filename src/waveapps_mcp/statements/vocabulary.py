@@ -119,7 +119,10 @@ _HEADERS = [
         (Role.POSTING_DATE, rf"(?=.*{_DATE}).*{_POSTED}"),
         (
             Role.POSTING_DATE,
-            _word("^posted(_on|_at)?$ ^post(ing)?$ ^booked$ ^buchung$ ^bokført$ ^bogført$ ^bokfört$ ^f_contable$"),
+            _word(
+                "^posted(_on|_at)?$ ^post(ing)?$ ^booked$ ^geboekt(_op)?$ ^buchung$ "
+                "^bokført$ ^bogført$ ^bokfört$ ^f_contable$"
+            ),
         ),
         (
             Role.PURCHASE_DATE,
@@ -358,13 +361,13 @@ _LABELS = [
             "(opening|beginning|starting|start|previous|prior|initial)_(statement_|ledger_)?@ "
             "(@_)?brought_forward @_forward @_b_f(wd)? (anfangs|start|begin|alter|ancien|vorig|oud|ingående|"
             "inngående|eröffnungs)_@ @_(initial|inicial|iniziale|anterior|précédent|precedente|początkowe|"
-            "awal|d_ouverture|de_départ|vortrag) 前月繰越 前期繰越 繰越(残高)?",
+            "awal|d_ouverture|de_départ|vortrag|from_(previous|last)_statement) 前月繰越 前期繰越 繰越(残高)?",
         ),
         (
             Label.CLOSING,
             "(total_)?(closing|ending|end|final|new|current)_(statement_|ledger_)?@ (end|schluss|eind|neuer|nouveau|"
             "nieuw|utgående|slut|aktueller)_@ @_(finale?|akhir|actual|atual|końcowe|de_clôture|de_fermeture) "
-            "次月繰越 期末残高",
+            "total_balance 次月繰越 期末残高",
         ),
         (Label.BALANCE, "(daily_|ledger_|tages)?@ (@_)?carried_forward @_c_f(wd)? @_do_dia übertrag 残高"),
         (
@@ -384,9 +387,19 @@ ACCOUNT_TITLE = re.compile(
 )
 
 
+_BANK_CHARGE = re.compile(_word("interest fees? (finance|service)_charges? intérêts? frais zinsen"))
+_NOT_A_CHARGE = re.compile(_word(f"{_TOTAL} year ytd rates? balance waived estimated? next if may will"))
+
+
 def speaks_of_total(text: str, *, surely: bool) -> bool:
     """`Card 1234: total fees` surely does, and `TOTAL WINE` may."""
     return bool(re.search(_word(f"{_TOTAL}_{_TOTALLED}" + ("" if surely else f" ^{_TOTAL}")), simplify(text)))
+
+
+def is_bank_charge(text: str) -> bool:
+    """Interest or a fee, which a statement may list with no date."""
+    name = simplify(text)
+    return bool(_BANK_CHARGE.search(name)) and not _NOT_A_CHARGE.search(name)
 
 
 def may_be_payment(balance_label: str) -> bool:
