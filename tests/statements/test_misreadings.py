@@ -7,14 +7,10 @@ import pytest
 
 from tests.statements.test_layouts import figures, pdf
 from waveapps_mcp.core.errors import Ambiguous, InvalidInput
-from waveapps_mcp.statements import pdf_lines, pdf_words
 from waveapps_mcp.statements.model import ReadOptions
 from waveapps_mcp.statements.reader import read_statement
 
-
-@pytest.fixture(autouse=True)
-def pdfs_parsed_in_this_process(monkeypatch):
-    monkeypatch.setattr(pdf_lines, "read_pages", lambda data: list(pdf_words.parse(data)))
+pytestmark = pytest.mark.usefixtures("pdfs_parsed_in_this_process")
 
 
 def table(header, *rows):

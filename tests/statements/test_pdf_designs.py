@@ -5,11 +5,14 @@ from decimal import Decimal
 import pytest
 
 from tests.statements.test_layouts import pdf
-from tests.statements.test_misreadings import PAIR, PERIOD, SINGLE, page, pdfs_parsed_in_this_process  # noqa: F401
+from tests.statements.test_misreadings import PAIR, PERIOD, SINGLE, page
 from waveapps_mcp.core.errors import ConnectorError
 from waveapps_mcp.statements import pdf_lines
+from waveapps_mcp.statements.model import ReadOptions
 from waveapps_mcp.statements.pdf_words import Page, Word
 from waveapps_mcp.statements.reader import read_statement
+
+pytestmark = pytest.mark.usefixtures("pdfs_parsed_in_this_process")
 
 LINES = [("2026-03-02", -5), ("2026-03-16", 9), ("2026-03-31", -6)]
 BALANCES = ("Opening balance||100.00", "Closing balance||98.00", "", "")
@@ -48,6 +51,10 @@ DESIGNS = {
     "dots that lead to the amount": [
         TOP + page(PAIR, f"2 Mar|Rent{'.' * 105}|5.00", "16 Mar|Oxbow||9.00", "31 Mar|Cafe|6.00")
     ],
+    "a sub-total, and stacked labels over the balances": [
+        page(PERIOD, "Beginning|Ending", "balance|balance", "100.00|98.00", "", "", columns=(40, 250))
+        + page(SINGLE, *ROWS[:2], "|Sub-total|4.00", ROWS[2])
+    ],
     "a period with short years": [page("MAR 1/26 - MAR 31/26", *BALANCES, SINGLE, *ROWS)],
 }
 
@@ -75,16 +82,24 @@ def test_a_reading_that_the_balances_do_not_bear_out_is_refused(lines, cause):
         read_statement(pdf(lines), "bank")
 
 
+@pytest.mark.parametrize("title", [("", "", "Money going elsewhere", SINGLE), ("|Withdrawals",)])
+def test_a_section_does_not_inherit_the_direction_of_the_one_above(title):
+    lines = page(PERIOD, "Deposits", SINGLE, "16 Mar|Oxbow|9.00", *title, "2 Mar|Rent|5.00")
+    with pytest.raises(ConnectorError, match="only some sections"):
+        read_statement(pdf(lines), "bank", ReadOptions(positive_is="in"))
+
+
 def test_a_fee_that_is_only_mentioned_is_no_line():
     assert figures(read_statement(pdf(TOP + page(SINGLE, *ROWS, "", "", "", "Monthly fee||4.00")), "bank")) == LINES
 
 
-def test_a_panel_with_lines_of_its_own_is_kept_out_of_the_table(monkeypatch):
+@pytest.mark.parametrize("left", [-200, 400])
+def test_a_panel_with_lines_of_its_own_is_kept_out_of_the_table(monkeypatch, left):
     table = [(100 + 16 * n, (40, 120, 300), row) for n, row in enumerate((PERIOD, SINGLE, *ROWS))]
-    panel = ["At a glance", "Opening balance|100.00", "Limit|900.00", "Due|20 Apr 2026", "Closing balance|98.00"]
+    panel = ["Account summary", "Opening balance|100.00", "Limit|900.00", "Due|20 Apr 2026", "Closing balance|98.00"]
     words = [
         Word(text, x, x + 4 * len(text), top, top + 8)
-        for top, columns, row in table + [(119 + 11 * n, (400, 500), row) for n, row in enumerate(panel)]
+        for top, columns, row in table + [(119 + 11 * n, (left, left + 100), row) for n, row in enumerate(panel)]
         for x, text in zip(columns, row.split("|"), strict=False)
     ]
     monkeypatch.setattr(pdf_lines, "read_pages", lambda data: [Page(words, is_scan=False)])

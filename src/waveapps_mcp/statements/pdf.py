@@ -9,21 +9,20 @@ from math import inf
 from waveapps_mcp.statements.amounts import read_amount
 from waveapps_mcp.statements.days import is_date
 from waveapps_mcp.statements.model import AccountKind, ReadOptions, Row
-from waveapps_mcp.statements.payees import fold
 from waveapps_mcp.statements.pdf_cells import Cell, Line, is_figure
 from waveapps_mcp.statements.pdf_headings import balances_in_boxes, implied_headings, repeated_groups
 from waveapps_mcp.statements.pdf_lines import SECTION_GAP
+from waveapps_mcp.statements.pdf_sections import Section
 from waveapps_mcp.statements.sheets import keep_one_account
 from waveapps_mcp.statements.table import Table
 from waveapps_mcp.statements.vocabulary import (
-    ACCOUNT_TITLE,
     DATE_ROLES,
     MONEY_ROLES,
-    PENDING_TITLE,
     Label,
     Role,
     is_bank_charge,
     is_header,
+    is_section_title,
     label_of,
     role_of,
     section_direction,
@@ -32,8 +31,8 @@ from waveapps_mcp.statements.vocabulary import (
 )
 
 _FIGURES = (*MONEY_ROLES, Role.BALANCE, Role.FEE, Role.FOREIGN, Role.AVAILABLE)
-_NOT_TRANSACTIONS = re.compile(r"daily (?:\w+ )?balances?(?: summary)?|balance summary")
 _YEAR_OR_TIME = re.compile(r"20\d\d\b|\d\d?:")
+_WRAPPED = 1.5  # The lines of one description are no further apart than this.
 _LEADING = 2.6  # A line further than this many lines below another is set apart from it, unless rows are so spaced.
 
 
@@ -84,8 +83,8 @@ class _Builder:
         self._columns: list[tuple[Cell, Role, int]] = []
         self._previous: Line | None = None  # The last line of the table, while it is unbroken.
         self._open: _Entry | None = None  # The row that wrapped text belongs to.
-        self._account = self._title = self._day = ""
-        self._direction = 0
+        self._day = ""
+        self._section = Section(kind)
         self._spacing = _LEADING
         self._amounts_come_last = False  # On the last line of a wrapped description.
         if headings:
@@ -113,6 +112,7 @@ class _Builder:
         if line.is_aside:
             self._table.note(row, "beside the table")
         elif is_header(row.cells) and not any(map(is_figure, row.cells)):
+            self._section.note_headings(line)
             self._groups = repeated_groups(line.cells) if Liberty.SIDE_BY_SIDE in self._liberties else [line.cells]
             self._set_headings(self._groups[0])
             self._previous, self._open = line, None
@@ -143,10 +143,8 @@ class _Builder:
         label = label_of(cells.get(1, ""))
         if not line.cells:
             self._previous = line
-        elif is_dated and PENDING_TITLE.fullmatch(self._title):
-            self._table.skipped.append(row.skipped("pending"))
-        elif is_dated and _NOT_TRANSACTIONS.fullmatch(self._title):
-            self._table.skipped.append(row.skipped("daily balance"))
+        elif is_dated and self._section.skipped_as:
+            self._table.skipped.append(row.skipped(self._section.skipped_as))
         elif is_dated and (has_figure or 1 in cells):
             if (
                 sum(is_date(cell.text) for cell in line.cells) > 1
@@ -174,13 +172,16 @@ class _Builder:
             self._extend(line, entry, cells)
         elif is_attached and self._day and self._has(cells, *MONEY_ROLES):
             self._start(line, cells)
+        elif gap > _WRAPPED and not has_figure and is_section_title(simplify(line.row.text)):
+            self._heading_or_note(line, has_figure)
+            self._previous = line if is_attached and self._is_indented(line) else None
         elif gap < _LEADING and entry and self._is_indented(line):
             self._extend(line, entry, cells)
         elif self._day and ((is_attached and self._is_indented(line)) or self._takes_charge(cells)):
             self._start(line, cells)
         else:
             if self._day and self._is_charge(cells):
-                self._table.doubtful.append(row)
+                self._table.doubts.append((row, "it has no date, and no balances show whether it is a transaction"))
             self._heading_or_note(line, has_figure)
 
     def _takes_charge(self, cells: dict[int, str]) -> bool:
@@ -230,27 +231,18 @@ class _Builder:
         return goes_both_ways or speaks_of_total(row.text, surely=is_checked)
 
     def _heading_or_note(self, line: Line, has_figure: bool) -> None:
-        row = line.row
-        self._table.note(row)
+        self._table.note(line.row)
+        self._section.note_text(line, has_figure=has_figure)
         self._previous = self._open = None
-        if found := ACCOUNT_TITLE.match(fold(row.text[:100])):
-            self._account = found[1].upper()
-        title = simplify(row.text).removesuffix(" continued")
-        if not has_figure and len(title.split()) <= 6 and not re.search(r"\d", title):
-            direction = section_direction(title, self._kind)
-            if (
-                direction
-                or PENDING_TITLE.fullmatch(title)
-                or _NOT_TRANSACTIONS.fullmatch(title)
-                or re.search("transactions|activity|posted", title)
-            ):
-                self._title, self._direction = title, direction
 
     def _start(self, line: Line, cells: dict[int, str]) -> None:
         is_dated = self._has(cells, *DATE_ROLES)
         is_attached = self._previous is not None and line.below(self._previous) < self._spacing
-        dated = cells if is_dated else cells | {0: self._day}
-        entry = _Entry(line, dated, self._direction, self._account, is_dated, is_attached)
+        # A row may repeat its value date though its posting date is printed once a day.
+        takes_day = not is_dated or self._has(cells, Role.VALUE_DATE)
+        dated = {0: self._day} | cells if takes_day else cells
+        entry = _Entry(line, dated, self._section.direction, self._section.account, is_dated, is_attached)
+        self._section.note_row()
         self._entries.append(entry)
         is_summary = label_of(cells.get(1, "")) and self._has(cells, Role.BALANCE) > self._has(cells, *MONEY_ROLES)
         self._previous, self._open = line, None if is_summary else entry
@@ -274,7 +266,9 @@ class _Builder:
 
     def _is_indented(self, line: Line) -> bool:
         first, role, _ = self._columns[0]
-        return role not in DATE_ROLES or line.cells[0].left > first.left + line.height
+        if role in DATE_ROLES:
+            return line.cells[0].left > first.left + line.height
+        return not line.cells[0].left < self._date_heading.left < self._date_heading.right < line.cells[0].right
 
     def _place(self, line: Line) -> dict[int, str]:
         placed: dict[int, str] = {}
@@ -293,6 +287,11 @@ class _Builder:
             placed[slot] = f"{placed.get(slot, '')} {cell.text}".strip()
         return placed
 
+    def _hides_title(self, entry: _Entry) -> bool:
+        """What passed for wrapped text may have begun a section that runs the other way."""
+        titles = (simplify(text) for _, text in entry.trailing)
+        return any(is_section_title(each) and section_direction(each, self._kind) != entry.direction for each in titles)
+
     def _settle_wrapped_text(self) -> None:
         """Text between two amounts is the upper row's, unless rows end with their amounts or it hugs the lower."""
         for entry, following in zip(self._entries, [*self._entries[1:], None], strict=False):
@@ -309,6 +308,28 @@ class _Builder:
             if following:
                 following.cells[1] = " ".join([*texts[kept:], following.cells.get(1, "")]).strip()
 
+    def _sign_by_section(self) -> None:
+        """Unsigned amounts under "Deposits" and "Withdrawals" take their direction from those titles."""
+        slot = self._slots.get((Role.AMOUNT, 0), -1)
+        figures = [(entry, printed) for entry in self._entries if (printed := read_amount(entry.cells.get(slot, "")))]
+        unsigned = [entry for entry, printed in figures if not printed.sign]
+        titled = [entry for entry in unsigned if entry.direction]
+        is_clear = len(titled) == len(figures) and not any(map(self._hides_title, self._entries))
+        if is_clear or Liberty.SECTION_SIGNS in self._liberties:
+            for entry in titled:
+                entry.cells[slot] += " CR" if entry.direction > 0 else " DR"
+        elif len(unsigned) == len(figures) and (Role.DIRECTION, 0) not in self._slots:
+            problem = "only some sections' titles say which way their amounts went, and no balances settle it"
+            self._table.doubts += [(entry.line.row, problem) for entry in titled if entry.direction > 0]
+
+    def _date_charges(self, slots: list[int]) -> None:
+        """Where every purchase has its date, a charge with none is not of the day above."""
+        entries = self._entries
+        undated = [e for e in entries if not e.is_dated and any(read_amount(e.cells.get(slot, "")) for slot in slots)]
+        if (Role.BALANCE, 0) not in self._slots and all(is_bank_charge(each.cells.get(1, "")) for each in undated):
+            last = entries[-len(undated) :]
+            self._table.at_period_end = {e.line.row.place for e in undated if not e.is_attached or e in last}
+
     def finish(self) -> Table:
         table, entries = self._table, self._entries
         # Dates with a figure and no words, over rows with both, head each day with its total or balance.
@@ -321,19 +342,8 @@ class _Builder:
             ends = words.split()[-2:] + [word for word in entry.line.row.text.split()[-2:] if word in words]
             if entry.cells.keys().isdisjoint(slots) and not label_of(words) and any(map(is_figure, ends)):
                 raise entry.line.row.unreadable("its amount is under no heading")
-        amount = self._slots.get((Role.AMOUNT, 0), -1)
-        figures = [(entry, printed) for entry in entries if (printed := read_amount(entry.cells.get(amount, "")))]
-        # Unsigned amounts under "Deposits" and "Withdrawals" take their direction from those titles.
-        if Liberty.SECTION_SIGNS in self._liberties or all(e.direction and not printed.sign for e, printed in figures):
-            for entry, printed in figures:
-                if entry.direction and not printed.sign:
-                    entry.cells[amount] += " CR" if entry.direction > 0 else " DR"
-        # Where every purchase has its date, a charge with none is not of the day above.
-        undated = [e for e in entries if not e.is_dated and any(read_amount(e.cells.get(s, "")) for s in slots)]
-        if (Role.BALANCE, 0) not in self._slots and all(is_bank_charge(e.cells.get(1, "")) for e in undated):
-            table.at_period_end = {
-                e.line.row.place for e in undated if not e.is_attached or e in entries[-len(undated) :]
-            }
+        self._sign_by_section()
+        self._date_charges(slots)
         for entry in entries:
             row = entry.line.row
             if (has_day_totals and entry.is_dated) or entry.cells.keys().isdisjoint(any_figure):

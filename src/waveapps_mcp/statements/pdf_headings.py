@@ -93,10 +93,12 @@ def title_dates(lines: list[Line]) -> list[Line]:
 
 def balances_in_boxes(lines: list[Line]) -> Iterator[Row]:
     """An opening or closing balance that stands under its label, as one row."""
-    for upper, lower in pairwise(lines):
-        if 0 < lower.below(upper) < 3 and not upper.has_figure:
-            labels = [cell for cell in upper.cells if label_of(cell.text) in (Label.OPENING, Label.CLOSING)]
-            if labels and not any(role_of(cell.text) in DATE_ROLES for cell in upper.cells):
+    for index, (upper, lower) in enumerate(pairwise(lines)):
+        if 0 < lower.below(upper) < 3 and lower.has_figure and not upper.has_figure:
+            is_stacked = index and upper.below(lines[index - 1]) < 1.45 and not lines[index - 1].has_figure
+            names = upper.cells + (_merged(lines[index - 1 : index + 1]) if is_stacked else [])
+            labels = [cell for cell in names if label_of(cell.text) in (Label.OPENING, Label.CLOSING)]
+            if labels and not any(role_of(cell.text) in DATE_ROLES for cell in names):
                 for label, cell in product(labels, lower.cells):
                     if is_figure(cell.text) and not label.distance(cell)[0]:
                         yield Row(lower.number, [label.text, cell.text], lower.page)

@@ -28,8 +28,9 @@ def read_pdf(data: bytes, kind: AccountKind, options: ReadOptions) -> Statement:
 def _plain_reading(lines: list[Line], kind: AccountKind, options: ReadOptions) -> Statement:
     table = pdf_table(lines, kind, options, Liberty(0))
     statement = TableReader(table, kind, options).read()
-    if table.doubtful and not _adds_up(statement) and options.balance_column != "none":
-        raise table.doubtful[0].unreadable("it has no date, and no balances show whether it is a transaction")
+    if table.doubts and not _adds_up(statement):
+        row, problem = table.doubts[0]
+        raise row.unreadable(problem)
     return statement
 
 

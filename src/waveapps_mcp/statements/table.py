@@ -52,9 +52,7 @@ class Table:
     rows: list[Row] = field(default_factory=list)
     notes: list[Row] = field(default_factory=list)  # The text around the table.
     skipped: list[SkippedRow] = field(default_factory=list)
-    doubtful: list[Row] = field(
-        default_factory=list
-    )  # Notes that may be lines, unless the balances agree without them.
+    doubts: list[tuple[Row, str]] = field(default_factory=list)  # Problems, unless the stated balances agree.
     at_period_end: set[str] = field(default_factory=set)  # The places of charges that have no date of their own.
 
     def note(self, row: Row, reason: str = "not a transaction") -> None:

@@ -82,7 +82,8 @@ _IN = (
     + _any("入金 預入 預り 預かり 預け入れ 收入 存入 貸方 입금")
 )
 _AMOUNT = _any(
-    r"amount \bamt\b betrag montant importe? importo bedrag \bvalor\b montante belopp beløp beløb kwota summa määrä "
+    r"amount \bamt\b betrag montant importe? importo bedrag \bvalor\b montante belopp beløp beløb kwota summa(?!r) "
+    r"määrä "
     r"částka tutar jumlah összeg сумма \bmonto\b \bsum[ae]?\b ^umsatz\b(?!_art) ^value\b 金額 金额 利用額 금액"
 )
 _BALANCE = _any(
@@ -249,6 +250,17 @@ def directions_of(cells: set[str], kind: AccountKind, *, is_signed: bool) -> dic
     return {cell: words.get(name, plain[cell]) for cell, name in names.items()}
 
 
+_SECTION = _any(
+    "deposits credits additions payments withdrawals debits deductions purchases charges fees checks cheques"
+)
+_SECTION_FILLER = _any("and other electronic ach atm card debit standard new adjustments paid charged")
+
+
+def is_section_title(text: str) -> bool:
+    """Whether simplified text is nothing but a title such as `Other withdrawals`."""
+    return bool(re.fullmatch(rf"(?:{_SECTION_FILLER} )*{_SECTION}(?: {_SECTION}| {_SECTION_FILLER})*", text))
+
+
 def section_direction(title: str, kind: AccountKind) -> int:
     """Which way the money went under a title such as `Deposits and additions`, given simplified."""
     comes_in = re.search(
@@ -256,8 +268,8 @@ def section_direction(title: str, kind: AccountKind) -> int:
     )
     goes_out = re.search(
         _word(
-            "withdrawals debits purchases charges charged fees checks cheques belastungen retraits"
-            + " payments" * (kind == "bank")
+            "withdrawals debits deductions subtractions purchases charges charged fees checks cheques "
+            "belastungen retraits" + " payments" * (kind == "bank")
         ),
         title,
     )
@@ -347,7 +359,7 @@ _WHEN = _any(
     "as of at on per vom am zum au al a em le den op na dzień the this last account statement "
     "period page créditeur débiteur eur usd cad gbp chf cr dr"
 )
-_TOTAL = "((sub|grand_|closing_|page_)?total[set]?|totaal|totaux)"
+_TOTAL = "((sub_|grand_|closing_|page_)?total[set]?|totaal|totaux)"
 _TOTALLED = _any(
     "of des? for other and et debits? credits? deposits? withdrawals? additions subtractions payments? purchases "
     "fees checks cheques amounts? money paid in out transactions opérations mouvements movimenti général charges "
