@@ -57,7 +57,8 @@ def _is_whole_header(line: Line) -> bool:
 def _keeps_its_own_lines(beside: list[Word], table: list[Word], heading: Line) -> bool:
     """A further column of the table would have a heading that we know, or be level with the rows."""
     lines = lines_of(beside, heading.page)
-    titles = [cell.text for line in lines if abs(line.below(heading)) < 1.5 for cell in line.cells]
+    level = [line for line in lines if abs(line.below(heading)) < 1.5 and not line.has_figure]
+    titles = [cell.text for line in level for cell in line.cells]
     if any(role_of(title) is not Role.UNKNOWN and len(title.split()) < 3 for title in titles):
         return False
     levels = {round(word.top) for word in table}
