@@ -41,7 +41,8 @@ def test_it_names_what_changed_and_nothing_from_the_books(examine, sandbox, book
     sandbox.faults.drop_field("timezone_id")  # The tools take this one for empty.
     sandbox.faults.rewrite(lambda body: body | {"data": {"business": PRIVATE}}, "bills")
     sandbox.faults.refuse("GET products", message=f"Not for {PRIVATE}", times=None)
-    sandbox.faults.rewrite(lambda body: {"reports": {PRIVATE: 1}, PRIVATE: 1}, "reports/cash_flow")
+    no_value = {"summary": [{"rows": [{"cells": [{PRIVATE: 1}]}]}], PRIVATE: 1}
+    sandbox.faults.rewrite(lambda body: {"reports": no_value, PRIVATE: 1}, "reports/cash_flow")
 
     code, output = examine(WAVE_MCP_LOG_LEVEL="debug", WAVE_MCP_BROWSER_PATH=f"/home/{PRIVATE}/chrome")
 
@@ -50,7 +51,7 @@ def test_it_names_what_changed_and_nothing_from_the_books(examine, sandbox, book
     assert ".timezone_id is missing" in output
     assert ".business is text, not an object" in output
     assert "GET products/ got HTTP 400" in output
-    assert "WaveChanged in get_report (books/reports.py:" in output
+    assert "WaveChanged in _cell (books/report_tables.py:" in output
     private = [PRIVATE, "7319", books.name, books.id, invoice.id, env["WAVE_AUTH_TOKEN"], str(tmp_path)]
     assert [text for text in private if text in output + caplog.text] == []
 

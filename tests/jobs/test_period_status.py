@@ -264,7 +264,7 @@ async def test_one_business_is_closed_without_the_other(approved, sandbox):
     [
         ({"period": "March"}, "is not a period"),
         ({"period": "2020-01-01..2025-03-31"}, "18 months at most"),
-        ({"period": "0001"}, "no month, quarter or financial year"),
+        ({"period": "0001"}, "from 1900 to 2999"),
         ({"statementBalances": [stated("1", "Rent")]}, "Rent is no bank"),
         ({"statementBalances": [stated("1", day="2025-02-28")]}, "proves nothing about 2025-03"),
         ({"statementBalances": [stated("1", day="2025-05-31")]}, "proves nothing about 2025-03"),

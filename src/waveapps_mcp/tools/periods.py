@@ -32,7 +32,7 @@ class OfPeriod(InBusiness):
     statement_balances: list[ClosingBalance] = Field([], max_length=MAX_ACCOUNTS)
 
     async def stated(self, books: Books) -> list[StatementBalance]:
-        if (self.period.end - self.period.start).days > MAX_DAYS or not 1900 <= self.period.start.year < 3000:
+        if (self.period.end - self.period.start).days > MAX_DAYS:
             raise InvalidInput(f"{self.period} is no month, quarter or financial year. Give 18 months at most.")
         return [
             await stated_balance(books, self.period, each.account_id, each.date, each.balance)
