@@ -25,6 +25,17 @@ Answer = dict[str, Any]
 
 
 async def show_tour() -> None:
+    try:
+        await _tour()
+    except ExceptionGroup as group:
+        # The client's task groups wrap whatever is raised inside them, even a closed pipe or a tool's error.
+        cause: Exception = group
+        while isinstance(cause, ExceptionGroup):
+            cause = cause.exceptions[0]
+        raise cause from None
+
+
+async def _tour() -> None:
     server = StdioServerParameters(command=sys.executable, args=["-P", "-m", "waveapps_mcp", "serve", "--demo"])
     async with Client(server, elicitation_callback=_approve) as client:
         session = await _call(client, "wave_whoami", quietly=True)
