@@ -29,7 +29,7 @@ from waveapps_mcp.core.tasks import together
 from waveapps_mcp.core.text import counted
 from waveapps_mcp.core.views import Json
 from waveapps_mcp.jobs.categorizing import open_in
-from waveapps_mcp.statements.suggestions import InvoiceFit, OpenInvoice, could_be_a_fee, invoices_fitting
+from waveapps_mcp.statements.suggestions import InvoiceFit, could_be_a_fee, invoices_fitting
 
 SEARCHED_DAYS = 120  # For a deposit that is given by its amount.
 
@@ -44,10 +44,6 @@ class Terms:
     fee: Decimal | None = None
     fee_account: str | None = None
     method: Method = "bank_transfer"
-
-
-async def open_invoices(books: Books, currency: str) -> list[OpenInvoice]:
-    return open_in(currency, await all_invoices(books, InvoiceFilter(status="unpaid")))
 
 
 def fee_account_in(chart: Iterable[Account], currency: str) -> Account | None:
@@ -92,7 +88,7 @@ async def deposit_of(books: Books, amount: Decimal) -> Transaction:
 async def suggest_invoices(books: Books, deposit: Transaction) -> Plan:
     await _account_of(books, deposit)
     currency = deposit.currency
-    invoices = await open_invoices(books, currency)
+    invoices = open_in(currency, await all_invoices(books, InvoiceFilter(status="unpaid")))
     fits = invoices_fitting(deposit.amount.amount, deposit.date, deposit.description or "", invoices)
     suggestions = [fit_view(fit, currency) | {"settle": matching_call(deposit.id, fit, currency)} for fit in fits]
     summary = (

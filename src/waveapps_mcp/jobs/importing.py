@@ -19,7 +19,7 @@ from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.core.text import counted, visible
 from waveapps_mcp.jobs.deposits import fee_account_in
 from waveapps_mcp.jobs.line_categories import Category, categorise, find_transfers
-from waveapps_mcp.jobs.line_suspicions import invoices_paid, reasons_to_hold, uncategorised_deposits
+from waveapps_mcp.jobs.line_suspicions import invoices_paid, payable_by, reasons_to_hold, uncategorised_deposits
 from waveapps_mcp.jobs.reconciling import Comparison, Correction
 from waveapps_mcp.statements.matching import Match, Missing, day_and_amount
 from waveapps_mcp.statements.suggestions import InvoiceFit
@@ -68,12 +68,13 @@ async def sort_lines(
     transfers = await find_transfers(books, found, lines)
     new: list[Missing] = []
     booked = uncategorised_deposits(found)
+    unpaid = await payable_by(books, found, [*(each for each in lines if each.key not in asked), *booked])
     while (lines or booked) and len(new) < MOST_LINES:
         batch, lines = lines[:MOST_LINES], lines[MOST_LINES:]
         unasked = [each for each in batch if each.key not in asked]
         fits, reasons = await asyncio.gather(
-            invoices_paid(books, found, [*unasked, *booked], transfers),
-            reasons_to_hold(books, found, unasked, transfers),
+            invoices_paid(books, unpaid, [*unasked, *booked], transfers),
+            reasons_to_hold(books, found, unpaid, unasked, transfers),
         )
         booked, paying = [], {each.key for each, _ in fits}
         sorted_.fit_invoices += fits

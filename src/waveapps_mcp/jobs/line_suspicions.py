@@ -19,7 +19,7 @@ from waveapps_mcp.core.money import Money, total
 from waveapps_mcp.core.progress import report
 from waveapps_mcp.core.tasks import together
 from waveapps_mcp.core.text import counted
-from waveapps_mcp.jobs.deposits import open_invoices
+from waveapps_mcp.jobs.categorizing import open_in
 from waveapps_mcp.jobs.reconciling import Comparison
 from waveapps_mcp.statements.likeness import ALIKE, likeness
 from waveapps_mcp.statements.matching import LOOK_AROUND_DAYS, Match, Missing
@@ -43,14 +43,21 @@ def uncategorised_deposits(found: Comparison) -> list[Match]:
     ][-MOST_BOOKED:]
 
 
+async def payable_by(books: Books, found: Comparison, lines: Sequence[Missing | Match]) -> list[InvoiceRow]:
+    """The unpaid invoices, unless none of these lines could be a customer's payment."""
+    takes_payments = found.account.account_type == "asset" and found.account.currency == books.currency
+    if takes_payments and any(each.line.amount > 0 for each in lines):
+        return await all_invoices(books, InvoiceFilter(status="unpaid"))
+    return []
+
+
 async def invoices_paid(
-    books: Books, found: Comparison, lines: Sequence[Missing | Match], transfers: Collection[str]
+    books: Books, unpaid: Sequence[InvoiceRow], lines: Sequence[Missing | Match], transfers: Collection[str]
 ) -> list[tuple[Missing | Match, list[InvoiceFit]]]:
     """The deposits among these lines that fit open invoices."""
-    deposits = [each for each in lines if each.line.amount > 0]
-    if not deposits or found.account.account_type != "asset" or found.account.currency != books.currency:
+    deposits, invoices = [each for each in lines if each.line.amount > 0], open_in(books.currency, unpaid)
+    if not deposits or not invoices:
         return []
-    invoices = await open_invoices(books, books.currency)
 
     def fits_of(each: Missing | Match) -> list[InvoiceFit]:
         fits = invoices_fitting(each.line.amount, each.line.date, each.line.description, invoices)
@@ -63,7 +70,7 @@ async def invoices_paid(
 
 
 async def reasons_to_hold(
-    books: Books, found: Comparison, lines: Sequence[Missing], transfers: Collection[str]
+    books: Books, found: Comparison, unpaid: Sequence[InvoiceRow], lines: Sequence[Missing], transfers: Collection[str]
 ) -> dict[str, str]:
     """By key. The lines are in order of date."""
     others = [each for each in lines if each.key not in transfers]
@@ -71,7 +78,7 @@ async def reasons_to_hold(
     payments, customers, bills, misplaced = await together(
         [
             _recorded_as_payments(books, found, deposits),
-            _from_debtors(books, found, deposits),
+            _from_debtors(unpaid, deposits),
             _paying_bills(books, found, [each for each in others if each.line.amount < 0]),
             _in_another_account(books, found, others),
         ]
@@ -146,12 +153,10 @@ def _accounted_for(found: Comparison) -> set[str]:
     return matched | {entry.id for _, entry in found.matching.elsewhere}
 
 
-async def _from_debtors(books: Books, found: Comparison, lines: Sequence[Missing]) -> dict[str, str]:
+async def _from_debtors(unpaid: Sequence[InvoiceRow], lines: Sequence[Missing]) -> dict[str, str]:
     """Part of an invoice, or one in another currency, fits by no amount. Its income is booked already all the same."""
-    if not lines or found.account.account_type != "asset":
-        return {}
     by_customer: dict[str, list[InvoiceRow]] = defaultdict(list)
-    for invoice in await all_invoices(books, InvoiceFilter(status="unpaid")):
+    for invoice in unpaid:
         by_customer[invoice.customer.name or ""].append(invoice)
 
     def reason(line: StatementLine) -> str | None:
