@@ -6,12 +6,10 @@ A finding is an internal error, an error that blames Wave's API, or a write that
 import argparse
 import asyncio
 import logging
-import os
 import re
 import sys
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from benchmarks.harness import private_home
 from benchmarks.tool_cases import CASES
 from tests.support import connected
 from waveapps_mcp.core.settings import Settings
@@ -49,12 +47,11 @@ def variations(schema, ordinary):
         yield from ((ascii(each)[:20], each) for each in values)
 
 
-async def count_findings(tool, folder):
+async def count_findings(tool):
     sandbox = Sandbox.seeded(transactions=300, invoices=30)
-    settings = {"WAVE_MCP_CONFIG_DIR": str(folder / tool.name), "WAVE_MCP_ACCESS": "write"}
     case, calls, found = CASES.get(tool.name, lambda books: {}), 0, 0
-    with sandbox.serve():
-        async with connected(WaveServer(Settings.from_environ(sandbox.env | settings)).mcp) as assistant:
+    with sandbox.serve(), private_home(**sandbox.env, WAVE_MCP_ACCESS="write") as environ:
+        async with connected(WaveServer(Settings.from_environ(environ)).mcp) as assistant:
             ordinary = case(sandbox.business)
             for name, arguments in variations(tool.definition["inputSchema"], ordinary):
                 answer = await assistant.attempt(tool.name, **arguments)
@@ -74,11 +71,7 @@ def main():
     parser.add_argument("tools", nargs="*", help="all of them by default")
     wanted = parser.parse_args().tools
     logging.disable()
-    with TemporaryDirectory() as home:
-        os.environ["HOME"] = home
-        Path(home, "Downloads").mkdir()
-        tools = (tool for tool in all_tools() if tool.name in wanted or not wanted)
-        found = sum(asyncio.run(count_findings(tool, Path(home))) for tool in tools)
+    found = sum(asyncio.run(count_findings(tool)) for tool in all_tools() if tool.name in wanted or not wanted)
     print(f"{found} findings")
     return bool(found)
 

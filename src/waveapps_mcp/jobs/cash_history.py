@@ -17,7 +17,7 @@ from waveapps_mcp.analysis.runway import DAYS_IN_MONTH, CashPosition, paid_back
 from waveapps_mcp.books.context import Books
 from waveapps_mcp.books.report_figures import AccountBalances, account_balances
 from waveapps_mcp.books.transaction_filter import Filter
-from waveapps_mcp.books.transaction_reads import stream_transactions
+from waveapps_mcp.books.transaction_reads import all_transactions
 from waveapps_mcp.books.transactions import Transaction
 from waveapps_mcp.core.dates import Period, add_months
 from waveapps_mcp.core.money import Money, total
@@ -74,7 +74,7 @@ async def cash_position(books: Books, until: date) -> tuple[CashPosition, Accoun
     outflows = (money_out + _sum(within(repaid, x), currency) for x, (_, money_out) in zip(months, gross, strict=True))
     first_month = add_months(today.replace(day=1), -len(months))
     cash, cards_owed = cash_and_cards(past.balances)
-    ahead = await _rows(books, Filter(start=today + timedelta(1), end=until)) if until > today else []
+    ahead = await all_transactions(books, Filter(start=today + timedelta(1), end=until)) if until > today else []
     position = CashPosition(
         today=today,
         cash=cash - cards_owed,
@@ -120,7 +120,7 @@ async def _funding(books: Books, past: _Past) -> list[list[Line]]:
         if account.subtype in _LENDERS_AND_OWNERS and account.gid and row.figures[2]
     }
     found = await together(
-        _rows(books, Filter(start=past.older[0].period.start, end=past.older[-1].period.end, account=account))
+        all_transactions(books, Filter(past.older[0].period.start, past.older[-1].period.end, account=account))
         for account in grew
     )
     rows = {row.id: row for rows in (*found, past.rows) for row in rows}
@@ -155,12 +155,6 @@ def _usually_settled(past: _Past, subtype: str, recurring: Sequence[RecurringFlo
         if flow.lines[-1].id in ids
     )
     return max(total(months, currency).amount / max(len(months), 1) - on_schedule, Decimal(0))
-
-
-async def _rows(books: Books, wanted: Filter) -> list[Transaction]:
-    rows: list[Transaction] = []
-    await stream_transactions(books, wanted, rows.extend)
-    return rows
 
 
 def _flows(rows: Iterable[Transaction], currency: str) -> list[Line]:

@@ -44,7 +44,11 @@ class Line:
     @property
     def is_transaction(self) -> bool:
         """Judged with no headings: it starts with a date and ends with a figure."""
-        return len(self.cells) > 1 and is_date(self.cells[0].text, expected=True) and is_figure(self.cells[-1].text)
+        return self.ends_in_figure and is_date(self.cells[0].text, expected=True)
+
+    @property
+    def ends_in_figure(self) -> bool:
+        return len(self.cells) > 1 and is_figure(self.cells[-1].text)
 
     @property
     def has_figure(self) -> bool:

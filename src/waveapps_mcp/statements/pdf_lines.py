@@ -9,7 +9,7 @@ from math import inf
 
 from waveapps_mcp.core.errors import InvalidInput
 from waveapps_mcp.statements.days import is_date
-from waveapps_mcp.statements.pdf_cells import Line, is_figure, lines_of
+from waveapps_mcp.statements.pdf_cells import Line, lines_of
 from waveapps_mcp.statements.pdf_headings import join_stacked_headings, title_dates
 from waveapps_mcp.statements.pdf_panels import split_panel
 from waveapps_mcp.statements.pdf_words import read_pages
@@ -111,10 +111,10 @@ def _attach_dates(lines: list[Line]) -> list[Line]:
             for above, line in pairwise(lines[index:end]):
                 if SECTION_GAP < line.below(above) < inf:
                     break
-                if len(line.cells) > 1 and is_figure(line.cells[-1].text):
+                if line.ends_in_figure:
                     line.cells.insert(0, day)
     return [line for line in lines if line.cells]
 
 
 def _ends_in_figure(lines: list[Line], index: int) -> bool:
-    return 0 <= index < len(lines) and len(lines[index].cells) > 1 and is_figure(lines[index].cells[-1].text)
+    return 0 <= index < len(lines) and lines[index].ends_in_figure
