@@ -54,7 +54,8 @@ def test_starting_imports_no_tool_no_web_stack_and_no_heavy_library(cli):
     loaded = {line.rpartition("|")[2].strip() for line in cli(PYTHONPROFILEIMPORTTIME="1").stderr.splitlines()}
 
     assert "waveapps_mcp.server.app" in loaded
-    assert not loaded & {"waveapps_mcp.books", "waveapps_mcp.server.http", "uvicorn", "starlette", "mcp.client"}
+    assert not loaded & {f"waveapps_mcp.server.{name}" for name in ("http", "guard", "listening", "token")}
+    assert not loaded & {"waveapps_mcp.books", "uvicorn", "starlette", "mcp.client"}
     assert not loaded & {"httpx", "httpx2", "gql", "playwright", "keyring", "reportlab", "pdfplumber"}
 
 
